@@ -1,0 +1,67 @@
+#include "mem/secure/base/event_queue.hh"
+
+namespace secnvm
+{
+
+void
+EventQueue::runNext()
+{
+    assert(!empty());
+    advance(earliest);
+    const unsigned index = clock.count() % Slots;
+    Slot &slot = wheel[index];
+    while (slot.head != None) {
+        const uint32_t id = slot.head;
+        // A copy, because the callback may add events and move the nodes.
+        const Callback callback = nodes[id].callback;
+        slot.head = nodes[id].next;
+        nodes[id].next = spare;
+        spare = id;
+        callback();
+    }
+    occupied[index / 64] &= ~(uint64_t(1) << index % 64);
+    if (occupied[index / 64] == 0)
+        occupiedWords &= ~(uint64_t(1) << index / 64);
+    earliest = findEarliest();
+}
+
+void
+EventQueue::grow()
+{
+    spare = static_cast<uint32_t>(nodes.size());
+    nodes.emplace_back();
+}
+
+void
+EventQueue::addDistant(Cycles when, const Callback &callback)
+{
+    distant.emplace(when, callback);
+}
+
+void
+EventQueue::pullDistant()
+{
+    while (!distant.empty() &&
+           (distant.begin()->first - clock).count() < Slots) {
+        append(distant.begin()->first, distant.begin()->second);
+        distant.erase(distant.begin());
+    }
+}
+
+Cycles
+EventQueue::findEarliest() const
+{
+    if (occupiedWords == 0)
+        return distant.empty() ? Cycles::never() : distant.begin()->first;
+
+    const unsigned index = clock.count() % Slots;
+    if (const uint64_t rest = occupied[index / 64] >> index % 64)
+        return clock + Cycles(__builtin_ctzll(rest));
+
+    const uint64_t later = occupiedWords & (~uint64_t(1) << index / 64);
+    const unsigned word = __builtin_ctzll(later ? later : occupiedWords);
+    const unsigned found = word * 64 + __builtin_ctzll(occupied[word]);
+    return clock + Cycles((found - index) % Slots);
+}
+
+} // namespace secnvm

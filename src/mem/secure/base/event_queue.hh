@@ -1,0 +1,133 @@
+// The "call me at time t" half of the host interface. The host owns the queue
+// and moves its clock; the model only adds to it. Events of one cycle run in
+// the order in which they were added, so both engines break ties alike.
+
+#ifndef SECNVM_BASE_EVENT_QUEUE_HH
+#define SECNVM_BASE_EVENT_QUEUE_HH
+
+#include <array>
+#include <cassert>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "mem/secure/base/callback.hh"
+#include "mem/secure/base/types.hh"
+
+namespace secnvm
+{
+
+class EventQueue
+{
+  public:
+    Cycles now() const { return clock; }
+    bool empty() const { return earliest == Cycles::never(); }
+
+    // When the next event is due, or Cycles::never().
+    Cycles nextTime() const { return earliest; }
+
+    void
+    at(Cycles when, const Callback &callback)
+    {
+        assert(when >= clock);
+        if (when < earliest)
+            earliest = when;
+        if ((when - clock).count() < Slots)
+            append(when, callback);
+        else
+            addDistant(when, callback);
+    }
+
+    void
+    after(Cycles delay, const Callback &callback)
+    {
+        at(clock + delay, callback);
+    }
+
+    // Runs every event of the next cycle that has any. Needs !empty().
+    void runNext();
+
+    // Runs every event due up to and including `time`, then sets the clock to
+    // it. A time in the past leaves the clock alone.
+    void
+    runUntil(Cycles time)
+    {
+        while (earliest <= time)
+            runNext();
+        if (time > clock)
+            advance(time);
+    }
+
+    void
+    runAll()
+    {
+        while (!empty())
+            runNext();
+    }
+
+  private:
+    // A timing wheel holds the next `Slots` cycles, and a map the rest.
+    static constexpr unsigned Slots = 4096;
+    static constexpr uint32_t None = ~uint32_t(0);
+
+    struct Node
+    {
+        Callback callback;
+        uint32_t next = None;
+    };
+
+    struct Slot
+    {
+        uint32_t head = None;
+        uint32_t tail = None;
+    };
+
+    void
+    append(Cycles when, const Callback &callback)
+    {
+        if (spare == None)
+            grow();
+        const uint32_t id = spare;
+        Node &node = nodes[id];
+        spare = node.next;
+        node.callback = callback;
+        node.next = None;
+
+        const unsigned index = when.count() % Slots;
+        Slot &slot = wheel[index];
+        if (slot.head == None) {
+            slot.head = id;
+            occupied[index / 64] |= uint64_t(1) << index % 64;
+            occupiedWords |= uint64_t(1) << index / 64;
+        } else {
+            nodes[slot.tail].next = id;
+        }
+        slot.tail = id;
+    }
+
+    void
+    advance(Cycles time)
+    {
+        clock = time;
+        if (!distant.empty())
+            pullDistant();
+    }
+
+    void grow();
+    void addDistant(Cycles when, const Callback &callback);
+    void pullDistant();
+    Cycles findEarliest() const;
+
+    Cycles clock;
+    Cycles earliest = Cycles::never();
+    uint32_t spare = None;
+    uint64_t occupiedWords = 0;
+    std::vector<Node> nodes;
+    std::multimap<Cycles, Callback> distant;
+    std::array<uint64_t, Slots / 64> occupied{};
+    std::array<Slot, Slots> wheel{};
+};
+
+} // namespace secnvm
+
+#endif // SECNVM_BASE_EVENT_QUEUE_HH

@@ -1,0 +1,52 @@
+// A latency distribution in bounded memory. Values below 256 are exact;
+// larger ones fall into buckets less than 0.8% wide.
+
+#ifndef SECNVM_BASE_HISTOGRAM_HH
+#define SECNVM_BASE_HISTOGRAM_HH
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace secnvm
+{
+
+class Histogram
+{
+  public:
+    void
+    sample(uint64_t value)
+    {
+        const unsigned shift = 63 - __builtin_clzll(value | Steps) - StepBits;
+        const size_t index = size_t(shift) * Steps + (value >> shift);
+        if (index >= buckets.size())
+            buckets.resize(index + 1);
+        buckets[index].count++;
+        buckets[index].sum += value;
+        total++;
+    }
+
+    uint64_t samples() const { return total; }
+
+    // Both are 0 without samples. A percentile is the mean of the bucket that
+    // holds its rank, so it is exact where that bucket holds one value.
+    double mean() const;
+    double percentile(double percent) const;
+
+  private:
+    static constexpr unsigned StepBits = 7;
+    static constexpr uint64_t Steps = uint64_t(1) << StepBits;
+
+    struct Bucket
+    {
+        uint64_t count = 0;
+        uint64_t sum = 0;
+    };
+
+    std::vector<Bucket> buckets;
+    uint64_t total = 0;
+};
+
+} // namespace secnvm
+
+#endif // SECNVM_BASE_HISTOGRAM_HH

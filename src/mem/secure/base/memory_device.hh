@@ -1,0 +1,62 @@
+// The "read or write this block" half of the host interface: the memory
+// behind the secure controller. It models time only, and may push back.
+
+#ifndef SECNVM_BASE_MEMORY_DEVICE_HH
+#define SECNVM_BASE_MEMORY_DEVICE_HH
+
+#include <cstdint>
+
+#include "mem/secure/base/callback.hh"
+#include "mem/secure/base/types.hh"
+
+namespace secnvm
+{
+
+// What a block holds. Scheme is the region that a scheme claims for itself.
+enum class BlockKind : uint8_t
+{
+    Data,
+    Counter,
+    Mac,
+    Tree,
+    Scheme,
+};
+
+constexpr unsigned NumBlockKinds = 5;
+
+constexpr const char *
+blockKindName(BlockKind kind)
+{
+    constexpr const char *names[NumBlockKinds] = {"data", "counter", "mac",
+                                                  "tree", "scheme"};
+    return names[static_cast<unsigned>(kind)];
+}
+
+// A request moves one aligned line. After a refusal the client sends nothing
+// until the device calls it back, as on a gem5 port. A device never calls
+// back from inside tryRead() or tryWrite().
+class MemoryDevice
+{
+  public:
+    virtual ~MemoryDevice() = default;
+
+    // Returns false to refuse. Otherwise `done` runs when the line is back.
+    virtual bool tryRead(Addr line, BlockKind kind, const Callback &done) = 0;
+
+    // Returns false to refuse. An accepted write is durable: the device's
+    // queue is inside the persistence domain.
+    virtual bool tryWrite(Addr line, BlockKind kind) = 0;
+
+    void onRetry(const Callback &callback) { retry = callback; }
+
+  protected:
+    // To be called when there is room again after a refusal.
+    void sendRetry() const { retry(); }
+
+  private:
+    Callback retry;
+};
+
+} // namespace secnvm
+
+#endif // SECNVM_BASE_MEMORY_DEVICE_HH

@@ -1,0 +1,80 @@
+// Statistics. Each is declared once, by the component that counts it, under
+// the name that it has in results. Engines only list them and reset them.
+
+#ifndef SECNVM_BASE_STATS_HH
+#define SECNVM_BASE_STATS_HH
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mem/secure/base/histogram.hh"
+
+namespace secnvm
+{
+
+struct StatInfo
+{
+    // The component that owns it. In gem5 this picks the SimObject.
+    std::string group;
+    // Unique in its Stats, whatever the group.
+    std::string name;
+    // "count", "cycles", "bytes", "ratio", ...
+    std::string unit;
+    std::string help;
+};
+
+struct Stat : StatInfo
+{
+    bool integral = false;
+    std::function<double()> value;
+};
+
+class Stats
+{
+  public:
+    Stats() = default;
+    Stats(const Stats &) = delete;
+    Stats &operator=(const Stats &) = delete;
+
+    // The references stay valid as long as this object does.
+    uint64_t &counter(StatInfo info);
+
+    // Lists NAME_mean, NAME_p50, NAME_p95 and NAME_p99.
+    Histogram &distribution(const StatInfo &info);
+
+    // A value computed from others when it is read.
+    void formula(StatInfo info, std::function<double()> value);
+
+    // For a component that must restart a measurement in progress.
+    void onReset(std::function<void()> hook);
+
+    const std::vector<Stat> &all() const { return listed; }
+
+    // Throws std::out_of_range for an unknown name.
+    double value(std::string_view name) const;
+
+    void reset();
+
+  private:
+    void add(StatInfo info, bool integral, std::function<double()> value);
+
+    std::vector<Stat> listed;
+    std::deque<uint64_t> counters;
+    std::deque<Histogram> histograms;
+    std::vector<std::function<void()>> resetHooks;
+};
+
+// part / whole, or 0 where there is no whole.
+inline double
+ratio(uint64_t part, uint64_t whole)
+{
+    return whole ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+} // namespace secnvm
+
+#endif // SECNVM_BASE_STATS_HH

@@ -1,0 +1,125 @@
+// The whole secure NVMM model, and the only part of it that an engine sees.
+// An engine reports what its cores and its LLC do; the model says when they
+// may go on. All addresses are physical and below `capacity`.
+//
+// Before each call the engine brings the event queue up to the present, and
+// after it the engine runs whatever events were added. The model calls back
+// only from those events or from the device's callbacks, never from inside
+// one of the calls below.
+
+#ifndef SECNVM_NVMM_SECURE_MEMORY_HH
+#define SECNVM_NVMM_SECURE_MEMORY_HH
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mem/secure/base/event_queue.hh"
+#include "mem/secure/base/memory_device.hh"
+#include "mem/secure/base/params.hh"
+#include "mem/secure/base/stats.hh"
+
+namespace secnvm::nvmm
+{
+
+class Observer;
+
+constexpr unsigned MaxCores = 4;
+
+// The model's parameters, those that schemes declare included.
+ParamSpecs paramSpecs();
+
+// Replaces `auto` by its value, and throws InputError for parameters that
+// are each allowed but do not fit together.
+void resolveParams(ParamSet &params);
+
+struct SchemeSummary
+{
+    std::string name;
+    std::string help;
+};
+
+// Every registered scheme, by name.
+std::vector<SchemeSummary> schemeSummaries();
+
+// The registered spelling of `name`. Throws InputError if there is none.
+std::string schemeName(const std::string &name);
+
+// The bytes of device that a run needs: data from 0, then all metadata. It is
+// the same for every scheme, so that one checkpoint serves them all.
+uint64_t deviceBytes(const ParamSet &params);
+
+struct Store
+{
+    // The bytes lie in one line: the engine splits a store that crosses two.
+    Addr addr = 0;
+    unsigned size = 0;
+    // The store need not persist, unless `persist_stack` is set.
+    bool stack = false;
+    // The bytes written, or null if the engine does not know them.
+    const uint8_t *data = nullptr;
+};
+
+class SecureMemory
+{
+  public:
+    // Declares the model's statistics in `stats`, in the groups
+    // "persist_unit" (summed over the cores), "controller", "scheduler",
+    // "counter_cache", "mac_cache" and "bmt_cache". Throws InputError.
+    SecureMemory(const std::string &scheme, const ParamSet &params,
+                 unsigned cores, EventQueue &events, MemoryDevice &device,
+                 Stats &stats);
+    ~SecureMemory();
+
+    void addObserver(Observer &observer);
+
+    // The core's side. A core reports its committed stores, flushes and
+    // fences in program order.
+
+    // Reports a store that has completed in L1. If this returns false the
+    // core holds the store, and reports nothing more, until the callback
+    // given to onResume() runs. The store is not reported again.
+    bool store(unsigned core, const Store &store);
+    void onResume(unsigned core, const Callback &resume);
+
+    // clwb, clflush or clflushopt. Whatever the scheme, the engine's caches
+    // also clean the line, and call writeBack() if it was dirty.
+    void flush(unsigned core, Addr line);
+
+    // sfence, mfence or a locked instruction. It never holds the core itself:
+    // the stores that follow it wait instead.
+    void fence(unsigned core);
+
+    // The LLC's side. After a refusal the engine tries the same request again
+    // when the callback given to onRetry() runs; it may be refused again.
+
+    // `done` runs when the plaintext may be used.
+    bool read(Addr line, const Callback &done);
+    // A dirty line leaves the caches. `data` may be null.
+    bool writeBack(Addr line, const uint8_t *data = nullptr);
+    void onRetry(const Callback &retry);
+
+    // A write outside simulated time (the loader, a system call, an atomic
+    // fast-forward). It is durable at once, and counts as nothing.
+    void writeUntimed(const Store &store);
+
+    // Closes every open epoch, as at the end of a run. The model is then on
+    // its way to idle(), and may be used further.
+    void closeEpochs();
+
+    // When the latest persist became durable. A run's `cycles` end at the
+    // later of this and its last instruction.
+    Cycles lastDurable() const;
+
+    // Nothing is in flight. If the event queue and the device are empty after
+    // closeEpochs() and this is false, the scheme has deadlocked.
+    bool idle() const;
+
+  private:
+    struct Parts;
+    std::unique_ptr<Parts> parts;
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_SECURE_MEMORY_HH

@@ -1,0 +1,30 @@
+// Opens a trace file of any supported format, recognised by its content.
+
+#ifndef SECNVM_REPLAY_TRACE_OPEN_HH
+#define SECNVM_REPLAY_TRACE_OPEN_HH
+
+#include <memory>
+#include <string>
+
+#include "replay/trace/record.hh"
+
+namespace secnvm::replay
+{
+
+class TraceFile : public TraceSource
+{
+  public:
+    // The SHA-256, in hex, of the whole file as stored. It reads what is left
+    // of the file, so it comes after the last next().
+    virtual std::string sha256() = 0;
+};
+
+// `path` may be a pipe, or "-" for standard input: the file is read once, and
+// never sought. Messages call it `name`, or `path` if that is empty. Throws
+// InputError.
+std::unique_ptr<TraceFile> openTrace(const std::string &path,
+                                     const std::string &name = "");
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_TRACE_OPEN_HH

@@ -1,0 +1,72 @@
+// What every workload is to the replay engine: a stream of records in program
+// order, with virtual addresses. Sources decode in batches and never hold a
+// whole trace.
+
+#ifndef SECNVM_REPLAY_TRACE_RECORD_HH
+#define SECNVM_REPLAY_TRACE_RECORD_HH
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "mem/secure/base/types.hh"
+
+namespace secnvm::replay
+{
+
+enum class Op : uint8_t
+{
+    // Only the instructions, with no access.
+    Compute,
+    Load,
+    Store,
+    // clwb, clflush or clflushopt.
+    Flush,
+    // sfence, mfence or a locked instruction.
+    Fence,
+    // The last instruction is a branch that was mispredicted.
+    Mispredict,
+};
+
+struct Record
+{
+    static constexpr uint8_t Stack = 1;
+    // `value` holds the offset of the store's bytes in Batch::values.
+    static constexpr uint8_t HasValue = 2;
+
+    Addr addr = 0;
+    // Instructions since the previous record. The last of them makes this
+    // access; 0 means the same instruction as the previous record's.
+    uint32_t instructions = 0;
+    uint32_t value = 0;
+    // Bytes, from 1 to 4096. An access may cross lines and pages.
+    uint16_t size = 0;
+    // The address (or the branch's outcome) needs the result of the n-th load
+    // before this record; 0 if it needs none or the source does not know.
+    uint16_t dependence = 0;
+    Op op = Op::Compute;
+    uint8_t flags = 0;
+};
+
+struct Batch
+{
+    std::vector<Record> records;
+    std::vector<uint8_t> values;
+};
+
+class TraceSource
+{
+  public:
+    virtual ~TraceSource() = default;
+
+    // Replaces the batch's content by the next few thousand records. Returns
+    // false at the end. Throws InputError, naming the file and the place.
+    virtual bool next(Batch &batch) = 0;
+
+    // The file's or the profile's name, for messages.
+    virtual std::string name() const = 0;
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_TRACE_RECORD_HH
