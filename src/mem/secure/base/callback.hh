@@ -20,9 +20,8 @@ class Callback
     template <typename F, typename = std::enable_if_t<
                               !std::is_same_v<std::decay_t<F>, Callback>>>
     Callback(F function)
-        : invoke([](const void *stored) {
-              (*static_cast<const F *>(stored))();
-          })
+        : invoke(
+              [](const void *stored) { (*static_cast<const F *>(stored))(); })
     {
         static_assert(sizeof(F) <= Capacity, "capture fewer values");
         static_assert(alignof(F) <= alignof(void *));
@@ -30,8 +29,15 @@ class Callback
         new (storage) F(function);
     }
 
-    void operator()() const { invoke(storage); }
-    explicit operator bool() const { return invoke != nullptr; }
+    void
+    operator()() const
+    {
+        invoke(storage);
+    }
+    explicit operator bool() const
+    {
+        return invoke != nullptr;
+    }
 
   private:
     static constexpr size_t Capacity = 3 * sizeof(void *);

@@ -20,11 +20,23 @@ namespace secnvm
 class EventQueue
 {
   public:
-    Cycles now() const { return clock; }
-    bool empty() const { return earliest == Cycles::never(); }
+    Cycles
+    now() const
+    {
+        return clock;
+    }
+    bool
+    empty() const
+    {
+        return earliest == Cycles::never();
+    }
 
     // When the next event is due, or Cycles::never().
-    Cycles nextTime() const { return earliest; }
+    Cycles
+    nextTime() const
+    {
+        return earliest;
+    }
 
     void
     at(Cycles when, const Callback &callback)

@@ -14,11 +14,20 @@ namespace secnvm
 {
 
 // Inserting or erasing invalidates pointers to values.
-template <typename T> class FlatMap
+template <typename T>
+class FlatMap
 {
   public:
-    size_t size() const { return used; }
-    bool empty() const { return used == 0; }
+    size_t
+    size() const
+    {
+        return used;
+    }
+    bool
+    empty() const
+    {
+        return used == 0;
+    }
 
     T *
     find(uint64_t key)
@@ -88,7 +97,11 @@ template <typename T> class FlatMap
         T value{};
     };
 
-    size_t home(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> shift; }
+    size_t
+    home(uint64_t key) const
+    {
+        return key * 0x9e3779b97f4a7c15 >> shift;
+    }
 
     size_t
     locate(uint64_t key) const

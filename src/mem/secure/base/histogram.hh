@@ -26,7 +26,11 @@ class Histogram
         total++;
     }
 
-    uint64_t samples() const { return total; }
+    uint64_t
+    samples() const
+    {
+        return total;
+    }
 
     // Both are 0 without samples. A percentile is the mean of the bucket that
     // holds its rank, so it is exact where that bucket holds one value.

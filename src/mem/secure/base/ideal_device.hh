@@ -21,7 +21,11 @@ class IdealDevice : public MemoryDevice
         return true;
     }
 
-    bool tryWrite(Addr, BlockKind) override { return true; }
+    bool
+    tryWrite(Addr, BlockKind) override
+    {
+        return true;
+    }
 
   private:
     EventQueue &events;

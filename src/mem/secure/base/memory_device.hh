@@ -47,11 +47,19 @@ class MemoryDevice
     // queue is inside the persistence domain.
     virtual bool tryWrite(Addr line, BlockKind kind) = 0;
 
-    void onRetry(const Callback &callback) { retry = callback; }
+    void
+    onRetry(const Callback &callback)
+    {
+        retry = callback;
+    }
 
   protected:
     // To be called when there is room again after a refusal.
-    void sendRetry() const { retry(); }
+    void
+    sendRetry() const
+    {
+        retry();
+    }
 
   private:
     Callback retry;

@@ -117,23 +117,23 @@ ParamSpec::allowed() const
 {
     std::ostringstream out;
     switch (kind) {
-      case ParamKind::Count:
+    case ParamKind::Count:
         out << "a whole number from " << std::get<uint64_t>(least) << " to "
             << std::get<uint64_t>(most);
         break;
-      case ParamKind::Size:
+    case ParamKind::Size:
         out << "a size from " << formatSize(std::get<uint64_t>(least))
             << " to " << formatSize(std::get<uint64_t>(most));
         break;
-      case ParamKind::Real:
+    case ParamKind::Real:
         out << "a number from " << std::get<double>(least) << " to "
             << std::get<double>(most);
         break;
-      case ParamKind::Flag:
+    case ParamKind::Flag:
         return "true or false";
-      case ParamKind::Choice:
+    case ParamKind::Choice:
         return "one of " + join(words);
-      case ParamKind::Text:
+    case ParamKind::Text:
         return "any text";
     }
     for (const std::string &word : words)
@@ -151,23 +151,23 @@ ParamSpec::parse(std::string_view text) const
 
     std::optional<ParamValue> value;
     switch (kind) {
-      case ParamKind::Count:
+    case ParamKind::Count:
         value = within(*this, parseCount(text));
         break;
-      case ParamKind::Size:
+    case ParamKind::Size:
         value = within(*this, parseSize(text));
         break;
-      case ParamKind::Real:
+    case ParamKind::Real:
         value = within(*this, parseReal(text));
         break;
-      case ParamKind::Flag:
+    case ParamKind::Flag:
         if (const auto parsed = parseFlag(text))
             value = *parsed;
         break;
-      case ParamKind::Text:
+    case ParamKind::Text:
         value = std::string(text);
         break;
-      case ParamKind::Choice:
+    case ParamKind::Choice:
         break;
     }
     if (!value)

@@ -77,7 +77,11 @@ class ParamSet
     // nearest known one. Letter case and `-` for `_` make no difference.
     void set(std::string_view name, std::string_view text);
 
-    const ParamSpecs &specs() const { return declared; }
+    const ParamSpecs &
+    specs() const
+    {
+        return declared;
+    }
     bool has(std::string_view name) const;
     // Whether set() was called for it.
     bool isSet(std::string_view name) const;

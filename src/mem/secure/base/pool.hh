@@ -10,7 +10,8 @@
 namespace secnvm
 {
 
-template <typename T> class Pool
+template <typename T>
+class Pool
 {
   public:
     // A recycled object keeps its old state, and so its vectors' capacity.
@@ -24,9 +25,17 @@ template <typename T> class Pool
         return object;
     }
 
-    void give(T &object) { spare.push_back(&object); }
+    void
+    give(T &object)
+    {
+        spare.push_back(&object);
+    }
 
-    size_t inUse() const { return objects.size() - spare.size(); }
+    size_t
+    inUse() const
+    {
+        return objects.size() - spare.size();
+    }
 
   private:
     std::deque<T> objects;

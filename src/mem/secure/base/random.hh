@@ -24,7 +24,11 @@ class Random
   public:
     explicit Random(uint64_t seed) : state(mix64(seed)) {}
 
-    uint64_t next() { return mix64(state += 0x9e3779b97f4a7c15); }
+    uint64_t
+    next()
+    {
+        return mix64(state += 0x9e3779b97f4a7c15);
+    }
 
     // Uniform in [0, bound).
     uint64_t
@@ -34,9 +38,17 @@ class Random
     }
 
     // Uniform in [0, 1).
-    double unit() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+    double
+    unit()
+    {
+        return static_cast<double>(next() >> 11) * 0x1p-53;
+    }
 
-    bool chance(double probability) { return unit() < probability; }
+    bool
+    chance(double probability)
+    {
+        return unit() < probability;
+    }
 
   private:
     uint64_t state;

@@ -12,17 +12,42 @@
 namespace secnvm
 {
 
-template <typename T> class Ring
+template <typename T>
+class Ring
 {
   public:
-    bool empty() const { return head == tail; }
-    size_t size() const { return tail - head; }
+    bool
+    empty() const
+    {
+        return head == tail;
+    }
+    size_t
+    size() const
+    {
+        return tail - head;
+    }
 
     // Index 0 is the oldest. A push may invalidate references.
-    T &operator[](size_t i) { return items[(head + i) & mask]; }
-    const T &operator[](size_t i) const { return items[(head + i) & mask]; }
-    T &front() { return (*this)[0]; }
-    T &back() { return (*this)[size() - 1]; }
+    T &
+    operator[](size_t i)
+    {
+        return items[(head + i) & mask];
+    }
+    const T &
+    operator[](size_t i) const
+    {
+        return items[(head + i) & mask];
+    }
+    T &
+    front()
+    {
+        return (*this)[0];
+    }
+    T &
+    back()
+    {
+        return (*this)[size() - 1];
+    }
 
     void
     push(T item)

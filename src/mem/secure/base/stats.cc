@@ -22,11 +22,10 @@ Stats::distribution(const StatInfo &info)
             [&histogram] { return histogram.mean(); });
     for (const int percent : {50, 95, 99}) {
         const std::string rank = std::to_string(percent);
-        formula({info.group, info.name + "_p" + rank, info.unit,
-                 info.help + ", " + rank + "th percentile"},
-                [&histogram, percent] {
-                    return histogram.percentile(percent);
-                });
+        formula(
+            {info.group, info.name + "_p" + rank, info.unit,
+             info.help + ", " + rank + "th percentile"},
+            [&histogram, percent] { return histogram.percentile(percent); });
     }
     return histogram;
 }

@@ -52,7 +52,11 @@ class Stats
     // For a component that must restart a measurement in progress.
     void onReset(std::function<void()> hook);
 
-    const std::vector<Stat> &all() const { return listed; }
+    const std::vector<Stat> &
+    all() const
+    {
+        return listed;
+    }
 
     // Throws std::out_of_range for an unknown name.
     double value(std::string_view name) const;

@@ -12,7 +12,8 @@ namespace secnvm
 {
 
 // A point in time or a duration, in the unit that Tag names.
-template <typename Tag> class Time
+template <typename Tag>
+class Time
 {
   public:
     constexpr Time() = default;
@@ -24,7 +25,11 @@ template <typename Tag> class Time
         return Time(std::numeric_limits<uint64_t>::max());
     }
 
-    constexpr uint64_t count() const { return value; }
+    constexpr uint64_t
+    count() const
+    {
+        return value;
+    }
 
     constexpr Time &
     operator+=(Time other)
@@ -33,15 +38,51 @@ template <typename Tag> class Time
         return *this;
     }
 
-    constexpr Time operator+(Time o) const { return Time(value + o.value); }
-    constexpr Time operator-(Time o) const { return Time(value - o.value); }
-    constexpr Time operator*(uint64_t n) const { return Time(value * n); }
-    constexpr bool operator==(Time o) const { return value == o.value; }
-    constexpr bool operator!=(Time o) const { return value != o.value; }
-    constexpr bool operator<(Time o) const { return value < o.value; }
-    constexpr bool operator<=(Time o) const { return value <= o.value; }
-    constexpr bool operator>(Time o) const { return value > o.value; }
-    constexpr bool operator>=(Time o) const { return value >= o.value; }
+    constexpr Time
+    operator+(Time o) const
+    {
+        return Time(value + o.value);
+    }
+    constexpr Time
+    operator-(Time o) const
+    {
+        return Time(value - o.value);
+    }
+    constexpr Time
+    operator*(uint64_t n) const
+    {
+        return Time(value * n);
+    }
+    constexpr bool
+    operator==(Time o) const
+    {
+        return value == o.value;
+    }
+    constexpr bool
+    operator!=(Time o) const
+    {
+        return value != o.value;
+    }
+    constexpr bool
+    operator<(Time o) const
+    {
+        return value < o.value;
+    }
+    constexpr bool
+    operator<=(Time o) const
+    {
+        return value <= o.value;
+    }
+    constexpr bool
+    operator>(Time o) const
+    {
+        return value > o.value;
+    }
+    constexpr bool
+    operator>=(Time o) const
+    {
+        return value >= o.value;
+    }
 
   private:
     uint64_t value = 0;
