@@ -1,0 +1,1 @@
+"""Simulates the cost and the correctness of secure memory and storage."""
