@@ -33,6 +33,7 @@ struct Record
     static constexpr uint8_t Stack = 1;
     // `value` holds the offset of the store's bytes in Batch::values.
     static constexpr uint8_t HasValue = 2;
+    static constexpr unsigned MaxSize = 4096;
 
     Addr addr = 0;
     // Instructions since the previous record. The last of them makes this
@@ -48,10 +49,38 @@ struct Record
     uint8_t flags = 0;
 };
 
+// Something that the program says about itself, between two records.
+struct Marker
+{
+    enum class Kind : uint8_t
+    {
+        RegionBegin,
+        RegionEnd,
+        // Stores to the `bytes` from `addr` must persist, or no longer must.
+        Persistent,
+        Volatile,
+    };
+
+    Kind kind = Kind::RegionBegin;
+    Addr addr = 0;
+    uint64_t bytes = 0;
+    // It follows this record of its batch.
+    uint32_t record = 0;
+};
+
 struct Batch
 {
     std::vector<Record> records;
     std::vector<uint8_t> values;
+    std::vector<Marker> markers;
+
+    void
+    clear()
+    {
+        records.clear();
+        values.clear();
+        markers.clear();
+    }
 };
 
 class TraceSource

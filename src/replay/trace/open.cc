@@ -1,0 +1,51 @@
+#include "replay/trace/open.hh"
+
+#include <array>
+
+#include "mem/secure/base/errors.hh"
+#include "replay/trace/reader.hh"
+
+namespace secnvm::replay
+{
+
+namespace
+{
+
+struct Format
+{
+    bool text;
+    bool (*matches)(std::string_view head);
+    std::unique_ptr<TraceFile> (*read)(InputFile file);
+};
+
+// The first match wins. Binary formats come before text ones, and our text
+// format is last because it takes any text, to say what is wrong with it.
+constexpr std::array Formats{
+    Format{true, isTextTrace, readTextTrace},
+};
+
+constexpr size_t HeadBytes = 4096;
+
+} // namespace
+
+std::unique_ptr<TraceFile>
+openTrace(const std::string &path, const std::string &name)
+{
+    InputFile file(path, name);
+    std::string_view head;
+    for (const Format &format : Formats) {
+        if (format.text)
+            file.decodeText();
+        head = file.bytes().peek(HeadBytes).substr(0, HeadBytes);
+        if (format.matches(head))
+            return format.read(std::move(file));
+    }
+    if (head.substr(0, 4) == "\177ELF")
+        throw InputError(file.name() + " is a program, not a trace; to run "
+                                       "it, put -- before its name");
+    throw InputError(file.name() +
+                     " is not a trace: it is neither text nor secnvm's binary "
+                     "format, plain or compressed with gzip, xz or zstd");
+}
+
+} // namespace secnvm::replay

@@ -1,0 +1,44 @@
+// What the readers of all trace formats share. To add a format, write its two
+// functions in a file of its own, declare them here and list them in open.cc.
+
+#ifndef SECNVM_REPLAY_TRACE_READER_HH
+#define SECNVM_REPLAY_TRACE_READER_HH
+
+#include <string_view>
+
+#include "replay/io/input_file.hh"
+#include "replay/trace/open.hh"
+
+namespace secnvm::replay
+{
+
+class TraceReader : public TraceFile
+{
+  public:
+    explicit TraceReader(InputFile file) : file(std::move(file)) {}
+
+    std::string
+    name() const override
+    {
+        return file.name();
+    }
+
+    std::string
+    sha256() override
+    {
+        return file.sha256();
+    }
+
+  protected:
+    static constexpr size_t BatchRecords = 4096;
+
+    InputFile file;
+};
+
+// `head` is the first 4 KiB of the file's plain bytes, or all if it has fewer.
+bool isTextTrace(std::string_view head);
+std::unique_ptr<TraceFile> readTextTrace(InputFile file);
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_TRACE_READER_HH
