@@ -1,0 +1,206 @@
+"""Compiles our SimObjects into a plug-in for a gem5 that is already built.
+
+It reads the SConscript that gem5's own build reads under EXTRAS, so the two
+routes cannot drift apart. The loader inside gem5 also imports this file, for
+`library_name`, so it imports nothing from SCons.
+"""
+
+import hashlib
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+SOURCES = Path(__file__).resolve().parent.parent / "src"
+ADAPTERS = SOURCES / "mem/secure/gem5"
+
+# As in gem5's own build: these change the layout of its classes.
+DEFINES = {
+    ".debug": ["GEM5_DEBUG", "TRACING_ON=1"],
+    ".opt": ["TRACING_ON=1"],
+    ".fast": ["NDEBUG", "TRACING_ON=0"],
+}
+
+
+def library_name(gem5_binary: Path) -> str:
+    """The plug-in's file name, which fits this binary and these sources only."""
+    binary = gem5_binary.resolve()
+    status = binary.stat()
+    key = hashlib.sha256(
+        os.fsencode(f"{binary} {status.st_size} {status.st_mtime_ns}")
+    )
+    files = {
+        *SOURCES.glob("mem/secure/**/*"),
+        *SOURCES.glob("replay/machine_params.*"),
+    }
+    for path in sorted(files):
+        if path.suffix in (".cc", ".hh", ".py") or path.name == "SConscript":
+            key.update(os.fsencode(path.relative_to(SOURCES)))
+            key.update(hashlib.sha256(path.read_bytes()).digest())
+    key.update(Path(__file__).read_bytes())
+    return f"secnvm-gem5-{key.hexdigest()[:20]}.so"
+
+
+@dataclass
+class Contents:
+    """What the SConscript declares."""
+
+    sources: list[Path] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    # Each SimObject, with the module that declares it.
+    sim_objects: list[tuple[str, str]] = field(default_factory=list)
+    # Each debug flag, with its help and the flags that it stands for.
+    flags: list[tuple[str, str, list[str]]] = field(default_factory=list)
+
+
+def _read_sconscript(env: Any) -> Contents:
+    found = Contents()
+    links: dict[str, Path] = {}
+
+    def source(name: str) -> None:
+        top, _, rest = name.partition("/")
+        found.sources.append(links[top] / rest if top in links else ADAPTERS / name)
+
+    def sim_object(name: str, sim_objects: list[str]) -> None:
+        found.sim_objects += [(each, Path(name).stem) for each in sim_objects]
+
+    scope = {
+        "Import": lambda *names: None,
+        "Dir": lambda name: env.Dir(str(ADAPTERS / name)),
+        "VariantDir": lambda link, to, duplicate: links.update({link: Path(to)}),
+        "Source": source,
+        "SourceLib": found.libraries.append,
+        "SimObject": sim_object,
+        "DebugFlag": lambda name, text: found.flags.append((name, text, [])),
+        "CompoundFlag": lambda name, of, text: found.flags.append((name, text, of)),
+    }
+    script = ADAPTERS / "SConscript"
+    exec(compile(script.read_text(), script, "exec"), scope)
+    return found
+
+
+def _refuse(message: str) -> NoReturn:
+    sys.exit(f"gem5-plugin: {message}")
+
+
+@dataclass
+class Gem5Tree:
+    """The source tree and the build folder that a gem5 binary came from."""
+
+    root: Path
+    build: Path
+    defines: list[str]
+
+    @staticmethod
+    def of(gem5_binary: Path) -> "Gem5Tree":
+        binary = gem5_binary.resolve()
+        if not binary.is_file():
+            _refuse(f"there is no gem5 binary at {gem5_binary}")
+        if binary.suffix not in DEFINES:
+            _refuse(f"{binary} is not named gem5.opt, gem5.debug or gem5.fast")
+        build = binary.parent
+        if not (build / "gem5py_m5").is_file() or not (build / "params").is_dir():
+            _refuse(
+                f"{binary} is not in the folder where it was built; the plug-in "
+                "needs gem5py_m5 and the generated headers that lie beside it"
+            )
+        for root in build.parents:
+            if (root / "build_tools/sim_object_param_struct_cc.py").is_file():
+                return Gem5Tree(root, build, DEFINES[binary.suffix])
+        _refuse(f"no folder above {binary} holds gem5's sources")
+
+
+def _python_headers(env: Any, gem5: Gem5Tree) -> str:
+    """The headers of the Python inside gem5, which need not be ours."""
+    import subprocess
+    import tempfile
+
+    with tempfile.NamedTemporaryFile("w", suffix=".py") as script:
+        script.write("import sysconfig; print(sysconfig.get_path('include'))")
+        script.flush()
+        command = [str(gem5.build / "gem5py"), script.name]
+        asked = subprocess.run(command, env=env["ENV"], capture_output=True, text=True)
+    folder = asked.stdout.strip()
+    if not Path(folder, "Python.h").is_file():
+        _refuse(f"the headers of gem5's Python are missing: {folder or asked.stderr}")
+    return folder
+
+
+def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> list[Any]:
+    """Runs gem5's generators of parameter classes and debug flags."""
+
+    def run(target: str, tool: str, before: list[str], after: list[str]) -> Any:
+        path = str(out / target)
+        script = str(gem5.root / "build_tools" / tool)
+        command = [str(gem5.build / "gem5py_m5"), script, *before, path, *after]
+        inputs = [script, *(str(each) for each in sorted(ADAPTERS.glob("*.py")))]
+        return env.Command(path, inputs, env.Action([command], "generate $TARGET"))
+
+    made = []
+    for name, module in contents.sim_objects:
+        tool = "sim_object_param_struct"
+        made += run(f"params/{name}.hh", f"{tool}_hh.py", [module], [])
+        made += run(f"param_{name}.cc", f"{tool}_cc.py", [module], ["True"])
+    for name, text, parts in contents.flags:
+        arguments = [name, text, "False", ":".join(parts) or '""']
+        made += run(f"debug/{name}.hh", "debugflaghh.py", [], arguments)
+    return made
+
+
+def _unit(env: Any, path: Path, lines: list[str]) -> Any:
+    """A source file that includes others, so that headers are parsed once."""
+    return env.Textfile(str(path), [env.Value(line) for line in [*lines, ""]])
+
+
+def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
+    """Declares the plug-in, in `output_folder`, and returns its node."""
+    gem5 = Gem5Tree.of(Path(gem5_binary))
+    out = Path(output_folder).resolve()
+    contents = _read_sconscript(env)
+
+    env = env.Clone(ENV=dict(env["ENV"]), CPPPATH=[str(SOURCES)], LIBS=[])
+    env["ENV"].pop("PYTHONHOME", None)
+    env["ENV"]["PYTHONDONTWRITEBYTECODE"] = "1"
+    env["ENV"]["PYTHONPATH"] = f"{gem5.root / 'build_tools'}{os.pathsep}{ADAPTERS}"
+    env.Replace(CXXFLAGS=["-std=c++17", "-pipe", "-fno-semantic-interposition"])
+    env.Append(CXXFLAGS=os.environ.get("CXXFLAGS", "").split())
+    env.Append(LINKFLAGS=os.environ.get("LDFLAGS", "").split())
+
+    # gem5's headers are named by flags, so SCons does not scan them all. The
+    # library's name covers them instead.
+    name = library_name(Path(gem5_binary))
+    headers = [out, gem5.build, _python_headers(env, gem5)]
+    headers += [gem5.root / each for each in ("src", "include", "ext")]
+    headers += [gem5.root / "ext/pybind11/include"]
+    inside = env.Clone(CPPDEFINES=[*gem5.defines, "MAGIC_ENUM_RANGE_MAX=0x100"])
+    inside.Append(CXXFLAGS=["-fno-strict-aliasing"])
+    for folder in headers:
+        inside.Append(CXXFLAGS=["-I", env.Literal(str(folder))])
+
+    adapters = [each for each in contents.sources if each.parent == ADAPTERS]
+    lines = [f'#include "{each.relative_to(SOURCES)}"' for each in adapters]
+    lines += [f'#include "debug/{flag}.hh"' for flag, _, _ in contents.flags]
+    bindings = ['#include "mem/secure/gem5/plugin/embed.cc"']
+    for sim_object, _ in contents.sim_objects:
+        # Every generated file uses these two names.
+        names = ("module_init", "embed_obj")
+        bindings += [f"#define {each} {each}_{sim_object}" for each in names]
+        bindings += [f'#include "param_{sim_object}.cc"']
+        bindings += [f"#undef {each}" for each in names]
+
+    objects = inside.SharedObject(
+        _unit(env, out / "adapters.cc", lines + bindings), CCFLAGS=["-O1"]
+    )
+    env.Depends(objects, [_generate(env, gem5, contents, out), env.Value(name)])
+
+    # The model's files stay apart: a private name in a user's new scheme must
+    # not clash with one in ours.
+    for source in contents.sources:
+        if source not in adapters:
+            target = out / "obj" / source.relative_to(SOURCES).with_suffix("")
+            objects += env.SharedObject(str(target), str(source), CCFLAGS=["-O2"])
+
+    return env.SharedLibrary(
+        str(out / name), objects, SHLIBPREFIX="", LIBS=contents.libraries
+    )
