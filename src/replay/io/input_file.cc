@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,14 +19,18 @@ namespace secnvm::replay
 class InputFile::Stored final : public ByteStream
 {
   public:
-    Stored(const std::string &path, std::string name) : name(std::move(name))
+    Stored(const std::string &path, std::string name,
+           std::function<void()> waiting)
+        : name(std::move(name)), waiting(std::move(waiting))
     {
         if (!hash || !EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr))
             throw RunError("libcrypto has no SHA-256");
         if (path == "-" && isatty(STDIN_FILENO))
             throw InputError("standard input is a terminal; pipe a file in");
-        fd = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        // Without O_NONBLOCK, a FIFO that has no writer yet would block here.
+        fd = path == "-"
+                 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (fd < 0)
             fail();
     }
@@ -41,10 +46,12 @@ class InputFile::Stored final : public ByteStream
         if (!digest.empty())
             return 0;
         ssize_t got = 0;
-        while ((got = ::read(fd, out, room)) < 0) {
-            if (errno != EINTR)
-                fail();
-        }
+        do {
+            awaitData();
+            got = ::read(fd, out, room);
+        } while (got < 0 && (errno == EINTR || errno == EAGAIN));
+        if (got < 0)
+            fail();
         if (got == 0)
             finishHash();
         else
@@ -62,6 +69,17 @@ class InputFile::Stored final : public ByteStream
     }
 
   private:
+    void
+    awaitData() const
+    {
+        constexpr int PeriodMs = 100;
+        pollfd request{fd, POLLIN, 0};
+        while (poll(&request, 1, PeriodMs) <= 0) {
+            if (waiting)
+                waiting();
+        }
+    }
+
     void
     finishHash()
     {
@@ -81,6 +99,7 @@ class InputFile::Stored final : public ByteStream
     }
 
     std::string name;
+    std::function<void()> waiting;
     std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX *)> hash{EVP_MD_CTX_new(),
                                                              EVP_MD_CTX_free};
     // Set at the end of the file.
@@ -88,20 +107,21 @@ class InputFile::Stored final : public ByteStream
     int fd = -1;
 };
 
-InputFile::InputFile(const std::string &path, const std::string &name)
+InputFile::InputFile(const std::string &path, const std::string &name,
+                     const std::function<void()> &waiting)
     : label(!name.empty() ? name
             : path == "-" ? "standard input"
                           : path),
-      buffer(decompressed(open(path), label))
+      buffer(decompressed(open(path, waiting), label))
 {
     if (buffer.peek(1).empty())
         throw InputError(label + ": the file is empty");
 }
 
 ByteBuffer
-InputFile::open(const std::string &path)
+InputFile::open(const std::string &path, const std::function<void()> &waiting)
 {
-    auto file = std::make_unique<Stored>(path, label);
+    auto file = std::make_unique<Stored>(path, label, waiting);
     stored = file.get();
     return ByteBuffer(std::move(file));
 }

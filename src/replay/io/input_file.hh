@@ -4,6 +4,7 @@
 #ifndef SECNVM_REPLAY_IO_INPUT_FILE_HH
 #define SECNVM_REPLAY_IO_INPUT_FILE_HH
 
+#include <functional>
 #include <string>
 
 #include "replay/io/byte_stream.hh"
@@ -16,7 +17,9 @@ class InputFile
   public:
     // "-" is standard input. Messages say `name`, or `path` if that is empty.
     // Throws InputError if the file is missing, unreadable or empty.
-    explicit InputFile(const std::string &path, const std::string &name = "");
+    // `waiting` is called now and then while a pipe is silent, and may throw.
+    explicit InputFile(const std::string &path, const std::string &name = "",
+                       const std::function<void()> &waiting = {});
 
     ByteBuffer &
     bytes()
@@ -40,7 +43,8 @@ class InputFile
   private:
     class Stored;
 
-    ByteBuffer open(const std::string &path);
+    ByteBuffer open(const std::string &path,
+                    const std::function<void()> &waiting);
 
     std::string label;
     // The first link of the chain that `buffer` owns.

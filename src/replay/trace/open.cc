@@ -21,6 +21,7 @@ struct Format
 // The first match wins. Binary formats come before text ones, and our text
 // format is last because it takes any text, to say what is wrong with it.
 constexpr std::array Formats{
+    Format{false, isBinaryTrace, readBinaryTrace},
     Format{true, isTextTrace, readTextTrace},
 };
 
@@ -29,9 +30,10 @@ constexpr size_t HeadBytes = 4096;
 } // namespace
 
 std::unique_ptr<TraceFile>
-openTrace(const std::string &path, const std::string &name)
+openTrace(const std::string &path, const std::string &name,
+          const std::function<void()> &waiting)
 {
-    InputFile file(path, name);
+    InputFile file(path, name, waiting);
     std::string_view head;
     for (const Format &format : Formats) {
         if (format.text)

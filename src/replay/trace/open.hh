@@ -3,6 +3,7 @@
 #ifndef SECNVM_REPLAY_TRACE_OPEN_HH
 #define SECNVM_REPLAY_TRACE_OPEN_HH
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -21,9 +22,11 @@ class TraceFile : public TraceSource
 
 // `path` may be a pipe, or "-" for standard input: the file is read once, and
 // never sought. Messages call it `name`, or `path` if that is empty. Throws
-// InputError.
-std::unique_ptr<TraceFile> openTrace(const std::string &path,
-                                     const std::string &name = "");
+// InputError. While a pipe has nothing to read, `waiting` is called ten times
+// a second; it may throw to give up, as on Ctrl-C.
+std::unique_ptr<TraceFile>
+openTrace(const std::string &path, const std::string &name = "",
+          const std::function<void()> &waiting = {});
 
 } // namespace secnvm::replay
 

@@ -36,6 +36,9 @@ class TraceReader : public TraceFile
 };
 
 // `head` is the first 4 KiB of the file's plain bytes, or all if it has fewer.
+bool isBinaryTrace(std::string_view head);
+std::unique_ptr<TraceFile> readBinaryTrace(InputFile file);
+
 bool isTextTrace(std::string_view head);
 std::unique_ptr<TraceFile> readTextTrace(InputFile file);
 

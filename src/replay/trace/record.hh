@@ -28,6 +28,12 @@ enum class Op : uint8_t
     Mispredict,
 };
 
+constexpr bool
+hasAddress(Op op)
+{
+    return op == Op::Load || op == Op::Store || op == Op::Flush;
+}
+
 struct Record
 {
     static constexpr uint8_t Stack = 1;

@@ -1,0 +1,316 @@
+"""Records the memory trace of an unmodified Linux x86-64 program."""
+
+import fcntl
+import json
+import logging
+import os
+import resource
+import secrets
+import select
+import shutil
+import signal
+import stat
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from secnvm.errors import InputError, RunError
+from secnvm.tracer_build import valgrind_command
+
+_log = logging.getLogger(__name__)
+
+_MAX_COUNT = 10**18
+_STANDARD_ERROR = 2
+_MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class TraceSummary:
+    """What a trace holds."""
+
+    instructions: int
+    loads: int
+    stores: int
+    """All stores, those to the stack included."""
+    stack_stores: int
+    flushes: int
+    fences: int
+    mispredicts: int
+    forks: int
+    """Child processes that the program started. They are not in the trace."""
+    stopped: bool
+    """Whether the program was stopped at the instruction limit."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    program: Sequence[str]
+    skip: int
+    instructions: int | None
+    stdin: str | Path | None
+    stdout: str | Path | None
+    values: bool
+    finish: bool
+
+    def __post_init__(self) -> None:
+        if isinstance(self.program, str) or not self.program:
+            raise InputError("name the program to trace, as a list with its arguments")
+        _check_count("skip", self.skip, 0)
+        if self.instructions is not None:
+            _check_count("instructions", self.instructions, 1)
+        _check_program(os.fspath(self.program[0]))
+        if _same_file(self.stdin, self.stdout):
+            raise InputError(f"{self.stdout} is both the program's input and output")
+
+    def command(self, trace_fd: int, status_fd: int) -> list[str]:
+        stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
+        if not 0 < stack < 1024 * _MIB:
+            stack = 1024 * _MIB
+        limit = [f"--last={self.skip + self.instructions}"] if self.instructions else []
+        return [
+            *valgrind_command(),
+            "--command-line-only=yes",
+            "--quiet",
+            "--vgdb=no",
+            "--fair-sched=try",
+            "--trace-children=yes",
+            f"--main-stacksize={stack}",
+            f"--trace-fd={trace_fd}",
+            f"--status-fd={status_fd}",
+            f"--skip={self.skip}",
+            *limit,
+            f"--values={'yes' if self.values else 'no'}",
+            f"--finish={'yes' if self.finish else 'no'}",
+            "--",
+            *self.program,
+        ]
+
+
+def trace(
+    program: Sequence[str],
+    output: str | Path,
+    *,
+    skip: int = 0,
+    instructions: int | None = None,
+    stdin: str | Path | None = None,
+    stdout: str | Path | None = None,
+    values: bool = False,
+    finish: bool = False,
+) -> TraceSummary:
+    """Runs `program` and writes its trace to `output`, whole or not at all.
+
+    The first `skip` instructions are not recorded. After `instructions` more
+    the program is stopped, or with `finish` runs on to its end unrecorded.
+    `values` adds the bytes of each store. The program reads `stdin`, else our
+    own input unless that is a terminal; it writes to `stdout`, else to our
+    standard error.
+    """
+    request = _Request(program, skip, instructions, stdin, stdout, values, finish)
+    for other in (stdin, stdout, shutil.which(program[0])):
+        if _same_file(output, other):
+            raise InputError(f"the trace would overwrite {other}")
+    with _whole_file(output) as file, _start(request, file) as recording:
+        return recording.result()
+
+
+@contextmanager
+def stream(
+    program: Sequence[str],
+    *,
+    skip: int = 0,
+    instructions: int | None = None,
+    stdin: str | Path | None = None,
+    stdout: str | Path | None = None,
+    values: bool = False,
+    finish: bool = False,
+) -> Iterator[str]:
+    """Runs `program` as trace() does, and yields the path of its trace's pipe.
+
+    Leaving the block before the trace's end stops the program. If the program
+    failed, its error replaces whatever the reader made of the trace.
+    """
+    request = _Request(program, skip, instructions, stdin, stdout, values, finish)
+    read_fd, write_fd = os.pipe()
+    with (
+        open(read_fd, "rb", buffering=0) as reader,
+        open(write_fd, "wb", buffering=0) as writer,
+        _start(request, writer) as recording,
+    ):
+        writer.close()
+        # A larger pipe lets the two sides overlap, but it is only a wish.
+        with suppress(OSError):
+            fcntl.fcntl(reader, fcntl.F_SETPIPE_SZ, _MIB)
+        try:
+            yield f"/proc/{os.readlink('/proc/self')}/fd/{read_fd}"
+        except Exception:
+            if _writer_is_gone(reader):
+                recording.result()
+            raise
+        if finish:
+            while reader.read(_MIB):
+                pass
+        if _writer_is_gone(reader):
+            recording.result()
+
+
+@dataclass
+class _Recording:
+    request: _Request
+    process: subprocess.Popen[bytes]
+    status: IO[bytes]
+
+    def result(self) -> TraceSummary:
+        """Waits for the program's end. Raises if the trace is no good."""
+        # The process stays unreaped, so that its group's number is not reused.
+        end = os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOWAIT)
+        assert end is not None
+        request, name = self.request, self.request.program[0]
+        self.status.seek(0)
+        counts = json.loads(self.status.read() or "{}")
+        if error := counts.pop("write_error", 0):
+            raise RunError(f"cannot write the trace: {os.strerror(error)}")
+        if end.si_code != os.CLD_EXITED:
+            raise RunError(_describe_signal(name, end.si_status)) from None
+        if not counts:
+            raise RunError(
+                f"Valgrind could not run {name} (exit status {end.si_status})"
+            ) from None
+        if end.si_status != 0:
+            raise RunError(f"{name} failed with exit status {end.si_status}") from None
+
+        executed = counts.pop("executed")
+        children = (
+            f"{name} started child processes, which are not traced; "
+            "name the program that does the work, or exec it"
+        )
+        if executed <= request.skip:
+            raise InputError(
+                f"{name} ended after {executed:,} instructions, so a skip of "
+                f"{request.skip:,} leaves nothing to record"
+                + (f" ({children})" if counts["forks"] else "")
+            ) from None
+        ran_on = executed > request.skip + counts["instructions"]
+        summary = TraceSummary(**counts, stopped=ran_on and not request.finish)
+        if summary.forks:
+            _log.warning("%s", children)
+        if summary.stopped:
+            _log.warning(
+                "%s was stopped at the instruction limit, so its output may be "
+                "incomplete",
+                name,
+            )
+        return summary
+
+
+@contextmanager
+def _start(request: _Request, sink: IO[bytes]) -> Iterator[_Recording]:
+    """Neither the program nor its children outlive the block."""
+    with ExitStack() as stack:
+        status = stack.enter_context(tempfile.TemporaryFile())
+        command = request.command(sink.fileno(), status.fileno())
+        # In a session of its own, the program could not share our terminal.
+        stdin: IO[bytes] | int | None = subprocess.DEVNULL if os.isatty(0) else None
+        stdout: IO[bytes] | int = _STANDARD_ERROR
+        if request.stdin is not None:
+            stdin = stack.enter_context(_open(request.stdin, "rb"))
+        if request.stdout is not None:
+            stdout = stack.enter_context(_whole_file(request.stdout))
+        # With this variable, Valgrind would download debugging information.
+        env = {k: v for k, v in os.environ.items() if k != "DEBUGINFOD_URLS"}
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=stdin,
+                stdout=stdout,
+                env=env,
+                pass_fds=(sink.fileno(), status.fileno()),
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise RunError(f"cannot start {request.program[0]}: {error}") from None
+        try:
+            yield _Recording(request, process, status)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def _writer_is_gone(reader: IO[bytes]) -> bool:
+    poll = select.poll()
+    poll.register(reader, select.POLLHUP)
+    return bool(poll.poll(0))
+
+
+def _describe_signal(name: str, number: int) -> str:
+    message = f"{name} was killed by signal {number} ({signal.strsignal(number)})"
+    if number == signal.SIGILL:
+        message += (
+            "; Valgrind lacks AVX-512 and some other new instructions, so compile "
+            "for -march=x86-64-v3 or older"
+        )
+    return message
+
+
+def _check_count(name: str, count: object, least: int) -> None:
+    if type(count) is not int or not least <= count <= _MAX_COUNT:
+        raise InputError(
+            f"{name} must be a whole number from {least} to 10^18, not {count!r}"
+        )
+
+
+def _check_program(name: str) -> None:
+    found = shutil.which(name)
+    if found is None:
+        if os.sep in name and os.path.exists(name):
+            raise InputError(f"cannot run {name}: it is not an executable file")
+        hint = f"; for the file here, say ./{name}" if os.path.isfile(name) else ""
+        raise InputError(f"cannot find the program {name!r}{hint}")
+    with _open(found, "rb") as file:
+        head = file.read(20)
+    x86_64 = head.startswith(b"\x7fELF\x02") and head[18:] == b"\x3e\x00"
+    if not x86_64 and not head.startswith(b"#!"):
+        raise InputError(f"{name} is neither a Linux x86-64 program nor a #! script")
+
+
+def _same_file(a: str | Path | None, b: str | Path | None) -> bool:
+    if a is None or b is None or _is_special(a):
+        return False
+    return os.path.realpath(a) == os.path.realpath(b)
+
+
+def _is_special(path: str | Path) -> bool:
+    """Whether it is there but no plain file, as /dev/null and pipes are."""
+    try:
+        return not stat.S_ISREG(os.stat(path).st_mode)
+    except OSError:
+        return False
+
+
+def _open(path: str | Path, mode: str, name: str | Path | None = None) -> IO[bytes]:
+    try:
+        return open(path, mode)
+    except OSError as error:
+        verb = "read" if mode == "rb" else "write"
+        raise InputError(f"cannot {verb} {name or path}: {error.strerror}") from None
+
+
+@contextmanager
+def _whole_file(path: str | Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only if the block succeeds."""
+    if _is_special(path):
+        with _open(path, "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.parent / f".secnvm-{secrets.token_hex(6)}.part"
+    with _open(partial, "xb", path) as file:
+        try:
+            yield file
+            os.replace(partial, target)
+        finally:
+            partial.unlink(missing_ok=True)

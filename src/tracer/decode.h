@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+//
+// What VEX's IR does not say about an x86-64 instruction, from its bytes: the
+// IR has one form for all fences, and rounds the address of a flush.
+
+#ifndef SECNVM_TRACER_DECODE_H
+#define SECNVM_TRACER_DECODE_H
+
+#include "pub_tool_basics.h"
+
+typedef enum
+{
+    InsnOther,
+    InsnBranch,
+    InsnIndirect,
+    // A string instruction with a rep prefix. VEX runs it once an element.
+    InsnRepeat,
+    // sfence or mfence.
+    InsnFence,
+    // clflush, clflushopt or clwb.
+    InsnFlush,
+    // bt, bts, btr or btc on a register, for which VEX invents accesses.
+    InsnBitTest,
+    InsnCpuid,
+} InsnKind;
+
+enum
+{
+    NoRegister = -1
+};
+
+typedef struct
+{
+    InsnKind kind;
+    Addr pc;
+    Addr next;
+    // A flush's address: segment + base + (index << scale) + displacement.
+    // Registers are offsets in the guest state.
+    Int segment;
+    Int base;
+    Int index;
+    UInt scale;
+    Long displacement;
+    Bool address32;
+} Insn;
+
+// `length` is 0 where VEX could not decode the instruction.
+Insn decode(Addr pc, UInt length);
+
+#endif // SECNVM_TRACER_DECODE_H

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+//
+// Registers the tool with Valgrind, and follows the process through its life.
+
+#include "tool.h"
+
+#include "pub_tool_libcbase.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
+#include "pub_tool_options.h"
+#include "pub_tool_vki.h"
+#include "pub_tool_vkiscnums.h"
+
+// The kernel's random bytes seed the stack protector, and the loader's string
+// functions read past their end into them, so they would vary the trace.
+static void
+fixRandomBytes(void)
+{
+    const UWord at_random = 25;
+    HChar **env = VG_(client_envp);
+    while (*env)
+        env++;
+    for (UWord *aux = (UWord *)(env + 1); aux[0] != 0; aux += 2) {
+        if (aux[0] == at_random)
+            VG_(memset)((void *)aux[1], 0x5a, 16);
+    }
+}
+
+static void
+start(void)
+{
+    // Chasing runs instructions speculatively, and both hide branches.
+    VG_(clo_vex_control).guest_chase = False;
+    VG_(clo_vex_control).iropt_unroll_thresh = 0;
+    VG_(prctl)(VKI_PR_SET_PDEATHSIG, VKI_SIGKILL, 0, 0, 0);
+    fixRandomBytes();
+    openTrace();
+}
+
+static void
+finish(Int exit_code)
+{
+    closeTrace();
+}
+
+static void
+beforeSyscall(ThreadId tid, UInt number, UWord *args, UInt count)
+{
+    // A call past the limit might block for ever, or fail the program.
+    if (recorder.executed > recorder.last)
+        checkLimit();
+    if (number == __NR_execve || number == __NR_execveat)
+        prepareExec();
+}
+
+static void
+afterSyscall(ThreadId tid, UInt number, UWord *args, UInt count, SysRes result)
+{}
+
+static void
+printUsage(void)
+{
+    VG_(printf)("    This tool is run by `secnvm trace`.\n");
+}
+
+static void
+registerTool(void)
+{
+    VG_(details_name)("secnvm");
+    VG_(details_version)(NULL);
+    VG_(details_description)("a recorder of memory traces");
+    VG_(details_copyright_author)("Part of secnvm; under the GNU GPL.");
+    VG_(details_bug_reports_to)("the secnvm project");
+    VG_(details_avg_translation_sizeB)(500);
+
+    VG_(basic_tool_funcs)(start, instrument, finish);
+    VG_(needs_command_line_options)
+    (parseRecorderOption, printUsage, printUsage);
+    VG_(needs_syscall_wrapper)(beforeSyscall, afterSyscall);
+    VG_(atfork)(NULL, noteFork, leaveTraceToParent);
+    trackStacks();
+}
+
+VG_DETERMINE_INTERFACE_VERSION(registerTool)

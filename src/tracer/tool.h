@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+//
+// The Valgrind tool that records a program's trace. It links with Valgrind, so
+// this folder alone is under the GPL. secnvm/tracer.py builds and runs it.
+//
+// Valgrind runs one thread at a time, and its callbacks take no context, so
+// the tool's state is global and needs no locks.
+
+#ifndef SECNVM_TRACER_TOOL_H
+#define SECNVM_TRACER_TOOL_H
+
+#include "pub_tool_basics.h"
+#include "pub_tool_tooliface.h"
+
+// recorder.c: which instructions are recorded, and the trace's file.
+
+typedef struct
+{
+    // Instructions are numbered from 1. Those after `skip`, up to and with
+    // `last`, are recorded.
+    ULong skip;
+    ULong last;
+    ULong executed;
+    // Recorded loads. The shadow of a value is the number of the latest load
+    // that it was computed from, or 0.
+    ULong loads;
+    // Whether code is translated to record, or only to count.
+    Bool recording;
+    Bool values;
+    // Whether the program runs on after `last`.
+    Bool finish;
+} Recorder;
+
+extern Recorder recorder;
+
+Bool parseRecorderOption(const HChar *arg);
+void openTrace(void);
+void closeTrace(void);
+// Ends the trace, and unless `finish` the program, if `last` has run.
+void checkLimit(void);
+void noteFork(ThreadId tid);
+void leaveTraceToParent(ThreadId tid);
+void prepareExec(void);
+
+// Translated code calls these. `number` is the instruction's.
+void switchMode(void);
+void recordLoad(ULong number, Addr addr, ULong size, ULong shadow);
+void recordStore(ULong number, Addr addr, ULong size, ULong shadow);
+void recordFlush(ULong number, Addr addr);
+void recordFence(ULong number);
+void recordMispredict(ULong number, ULong shadow);
+
+// predictor.c: translated code calls these too.
+
+void predictBranch(ULong number, Addr pc, ULong taken, ULong shadow);
+void predictIndirect(ULong number, Addr pc, Addr target, ULong shadow);
+void predictReturn(ULong number, Addr target, ULong shadow);
+void noteCall(Addr return_addr);
+
+// stacks.c
+
+void trackStacks(void);
+Bool onStack(Addr addr);
+
+// instrument.c
+
+IRSB *instrument(VgCallbackClosure *closure, IRSB *in,
+                 const VexGuestLayout *layout, const VexGuestExtents *extents,
+                 const VexArchInfo *host, IRType guest_word, IRType host_word);
+
+#endif // SECNVM_TRACER_TOOL_H
