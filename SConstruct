@@ -1,29 +1,44 @@
-"""Builds the model, the replay engine and the C++ tests."""
+"""Builds secnvm. Sources are found by folder, so a new file needs no entry here.
+
+scons                       the Python module, in place under src/python
+scons tests                 every C++ test program, in build/tests
+scons build/tests/SUITE     the program for tests/cpp/SUITE
+scons gem5-plugin GEM5=BINARY BUILD=FOLDER
+                            our SimObjects, for a gem5 that is already built
+
+$CXX, $CXXFLAGS and $LDFLAGS are obeyed. $SECNVM_BUILD_CACHE names a folder of
+objects that several checkouts share.
+"""
 
 import os
+import sys
 from pathlib import Path
 
-env = Environment(ENV=os.environ, CXX=os.environ.get("CXX", "g++"))
-env.Append(
-    CPPPATH=["#src", "#tests/cpp"],
-    CXXFLAGS=["-std=c++17", "-O2", "-fPIC", "-Wall", "-Wextra"],
-    LIBS=["crypto", "z", "lzma", "zstd", "pthread"],
+# The sources may be those of an installed package, which is not ours to write.
+sys.dont_write_bytecode = True
+
+Help(__doc__)
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
+env = Environment(
+    ENV=os.environ,
+    tools=["gcc", "g++", "gnulink", "textfile"],
+    CXX=os.environ.get("CXX", "g++"),
 )
 
+if "gem5-plugin" in COMMAND_LINE_TARGETS:
+    import gem5_plugin
 
-def objects(*folders):
-    return [
-        env.Object(f"build/obj/{source.with_suffix('.o')}", str(source))
-        for folder in folders
-        for source in sorted(Path(folder).rglob("*.cc"))
-    ]
+    if not {"GEM5", "BUILD"} <= ARGUMENTS.keys():
+        sys.exit("gem5-plugin needs GEM5=path-of-the-binary and BUILD=folder")
+    binary, output = (Path(GetLaunchDir(), ARGUMENTS[key]) for key in ("GEM5", "BUILD"))
+    output.mkdir(parents=True, exist_ok=True)
+    SConsignFile(str(output / "sconsign"))
+    env.Alias("gem5-plugin", gem5_plugin.add_targets(env, binary, output))
+elif not GetOption("help"):
+    import native_build
 
-
-core = objects("src/mem/secure/base", "src/mem/secure/nvmm", "src/replay")
-for suite in sorted(Path("tests/cpp").glob("*/")):
-    program = env.Program(
-        f"build/tests/{suite.name}",
-        objects(suite) + core,
-        LIBS=["gtest_main", "gtest", *env["LIBS"]],
-    )
-    env.Alias("tests", program)
+    Path("build").mkdir(exist_ok=True)
+    SConsignFile("build/sconsign")
+    if cache := os.environ.get("SECNVM_BUILD_CACHE"):
+        CacheDir(cache)
+    Default(native_build.add_targets(env, COMMAND_LINE_TARGETS or ["python"]))

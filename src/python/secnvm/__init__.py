@@ -1,1 +1,49 @@
-"""Simulates the cost and the correctness of secure memory and storage."""
+"""Simulates the cost and the correctness of secure memory and storage.
+
+>>> import secnvm
+>>> results = secnvm.run("gamess", scheme="sp", mac_latency=80)
+>>> slowdown = results["sp"].metrics["slowdown"]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from secnvm._version import __version__ as __version__
+
+# Each name is imported when first used, so a command pays only for its own.
+_HOMES = {
+    "InputError": "errors",
+    "Record": "records",
+    "Results": "records",
+    "RunError": "errors",
+    "SecnvmError": "errors",
+    "TraceSummary": "tracer",
+    "catalog": "reference",
+    "load": "records",
+    "repeat": "modes",
+    "run": "modes.run",
+    "trace": "tracer",
+}
+
+if TYPE_CHECKING:
+    from secnvm.errors import InputError as InputError
+    from secnvm.errors import RunError as RunError
+    from secnvm.errors import SecnvmError as SecnvmError
+    from secnvm.modes import repeat as repeat
+    from secnvm.modes.run import run as run
+    from secnvm.records import Record as Record
+    from secnvm.records import Results as Results
+    from secnvm.records import load as load
+    from secnvm.reference import catalog as catalog
+    from secnvm.tracer import TraceSummary as TraceSummary
+    from secnvm.tracer import trace as trace
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'secnvm' has no attribute {name!r}")
+        return getattr(import_module(f"secnvm.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*globals(), *_HOMES]

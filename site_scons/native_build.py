@@ -1,0 +1,122 @@
+"""The Python module and the C++ test programs, which share their objects.
+
+Objects are linked directly, never through an archive: schemes and bindings
+register themselves, and a linker would drop a member that nothing names.
+"""
+
+import hashlib
+import os
+import shlex
+import sys
+import sysconfig
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import prerequisites
+
+MODULE = "src/python/secnvm/_native/_module" + sysconfig.get_config_var("EXT_SUFFIX")
+LANGUAGE_FLAGS = ["-std=c++17", "-Wall", "-Wextra"]
+
+
+def core_folders() -> list[Path]:
+    """The model and the replay engine: all that needs neither gem5 nor Python."""
+    model = sorted(Path("src/mem/secure").glob("*/"))
+    return [folder for folder in model if folder.name != "gem5"] + [Path("src/replay")]
+
+
+def python_includes() -> list[str]:
+    try:
+        import pybind11
+    except ImportError:
+        sys.exit(
+            f"secnvm: {sys.executable} lacks pybind11. Run scripts/setup, and then "
+            "use .venv/bin/scons"
+        )
+    folders = (pybind11.get_include(), sysconfig.get_path("include"))
+    return [f"-isystem{folder}" for folder in folders]
+
+
+def add_targets(env: Any, wanted: Sequence[str]) -> Any:
+    """Declares the targets, and returns the default one.
+
+    Only what `wanted` needs has to be installed: the module builds without
+    GoogleTest, and the tests without Python's headers.
+    """
+    user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
+    env.Append(
+        CPPPATH=["#src"],
+        # Contraction would make results depend on the host's instruction set.
+        CXXFLAGS=[*LANGUAGE_FLAGS, "-fPIC", "-fvisibility=hidden", "-ffp-contract=off"],
+        CCFLAGS=user_flags,
+        LINKFLAGS=["-pthread", *shlex.split(os.environ.get("LDFLAGS", ""))],
+        LIBS=["crypto", "z", "lzma", "zstd"],
+    )
+    # Fat objects let the module inline across files, while each test program
+    # links in a moment from the same objects.
+    core = _objects(env, core_folders(), ["-O2", "-flto", "-ffat-lto-objects"])
+
+    headers = dict(prerequisites.CORE)
+    includes = []
+    if any("tests" in target for target in wanted):
+        headers |= prerequisites.TESTS
+    _add_tests(env.Clone(), core)
+    if any("tests" not in target for target in wanted):
+        headers |= prerequisites.PYTHON
+        includes = python_includes()
+        _add_module(env.Clone(), core, includes)
+    prerequisites.require(env["CXX"], user_flags + includes, headers)
+    return env.Alias("python")
+
+
+def _files(folders: Iterable[Path], *suffixes: str) -> list[Path]:
+    found = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [path for path in found if path.suffix in suffixes]
+
+
+def _objects(env: Any, folders: Iterable[Path], flags: list[str]) -> list[Any]:
+    return [
+        env.Object(
+            f"build/obj/{source.with_suffix('.o')}",
+            str(source),
+            CXXFLAGS=env["CXXFLAGS"] + flags,
+        )
+        for source in _files(folders, ".cc")
+    ]
+
+
+def _add_tests(env: Any, core: list[Any]) -> None:
+    env.Append(CPPPATH=["#tests/cpp"], LINKFLAGS=["-fno-lto"])
+    env.Prepend(LIBS=["gtest_main", "gtest"])
+    for suite in sorted(Path("tests/cpp").glob("*/")):
+        # GoogleTest's macros are slow to optimise, and the work is in the core.
+        if objects := _objects(env, [suite], ["-Og"]):
+            env.Alias("tests", env.Program(f"build/tests/{suite.name}", core + objects))
+
+
+def _add_module(env: Any, core: list[Any], includes: list[str]) -> None:
+    import pybind11
+
+    # pip puts pybind11 in a new folder for every build, so its version stands
+    # in for its path when SCons decides what is out of date.
+    flags = ["-O1", "$(", *includes, "$)"]
+    bindings = _objects(env, [Path("src/python/bindings")], flags)
+    env.Depends(bindings, env.Value(f"{pybind11.__version__} {sys.version}"))
+
+    digest = env.Textfile(
+        "build/obj/source_digest.cc",
+        [f'extern const char SourceDigest[] = "{_source_digest()}";'],
+    )
+    env.Append(LINKFLAGS=["-shared", "-O2", "-flto=auto"])
+    module = env.Program(
+        env.File(MODULE), core + bindings + env.Object(digest), PROGSUFFIX=""
+    )
+    env.Alias("python", module)
+
+
+def _source_digest() -> str:
+    """Tells a changed model from the release of the same version number."""
+    digest = hashlib.sha256()
+    for path in _files(core_folders(), ".cc", ".hh"):
+        digest.update(bytes(path) + b"\0" + path.read_bytes() + b"\0")
+    return digest.hexdigest()

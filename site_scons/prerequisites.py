@@ -1,0 +1,40 @@
+"""Names the system packages that a build lacks, before the compiler does."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+# Each header with the Debian package that holds it.
+CORE = {
+    "openssl/evp.h": "libssl-dev",
+    "zlib.h": "zlib1g-dev",
+    "lzma.h": "liblzma-dev",
+    "zstd.h": "libzstd-dev",
+}
+PYTHON = {"Python.h": "python3-dev"}
+TESTS = {"gtest/gtest.h": "libgtest-dev"}
+
+
+def require(compiler: str, flags: Sequence[str], headers: Mapping[str, str]) -> None:
+    """Exits with an install command unless the compiler finds every header."""
+    probe = "".join(
+        f'#if !__has_include(<{header}>)\n"{header}"\n#endif\n' for header in headers
+    )
+    command = [*shlex.split(compiler), *flags, "-E", "-P", "-x", "c++", "-"]
+    try:
+        done = subprocess.run(command, input=probe, capture_output=True, text=True)
+    except OSError:
+        _refuse([f"the C++ compiler '{compiler}'"], ["g++", *headers.values()])
+    if done.returncode != 0:
+        sys.exit(f"secnvm: the C++ compiler '{compiler}' fails:\n{done.stderr}")
+    if missing := [header for header in headers if f'"{header}"' in done.stdout]:
+        _refuse(missing, [headers[header] for header in missing])
+
+
+def _refuse(missing: Sequence[str], packages: Sequence[str]) -> NoReturn:
+    sys.exit(
+        f"secnvm: cannot build without {', '.join(missing)}. On Debian, run:\n"
+        f"    sudo apt-get install {' '.join(packages)}"
+    )

@@ -1,0 +1,82 @@
+// secnvm._native.nvmm: the secure NVMM model on the replay engine.
+
+#include "mem/secure/nvmm/secure_memory.hh"
+#include "python/bindings/binding.hh"
+#include "replay/profile/profiles.hh"
+#include "replay/run.hh"
+#include "replay/trace/open.hh"
+
+namespace secnvm::bindings
+{
+namespace
+{
+
+using namespace py::literals;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+py::dict
+schemes()
+{
+    py::dict helps;
+    for (const nvmm::SchemeSummary &scheme : nvmm::schemeSummaries())
+        helps[scheme.name.c_str()] = scheme.help;
+    return helps;
+}
+
+py::dict
+runReplay(replay::TraceSource &source, const ParamSet &params,
+          std::vector<std::string> names, uint64_t skip, uint64_t warmup,
+          uint64_t instructions, unsigned threads, const py::object &progress)
+{
+    replay::RunOptions options;
+    options.schemes = std::move(names);
+    options.skip = skip;
+    options.warmup = warmup;
+    options.instructions = instructions;
+    options.threads = threads;
+    options.progress = progressHook(progress);
+
+    std::vector<replay::RunResult> results;
+    {
+        const py::gil_scoped_release unlock;
+        results = replay::run(source, params, options);
+    }
+
+    py::dict by_scheme;
+    for (const replay::RunResult &result : results) {
+        py::list stats;
+        for (const replay::Measurement &stat : result.stats) {
+            const py::float_ value(stat.value);
+            stats.append(py::make_tuple(
+                StatInfo(stat), stat.integral ? py::object(py::int_(value))
+                                              : py::object(value)));
+        }
+        by_scheme[result.scheme.c_str()] = stats;
+    }
+    return by_scheme;
+}
+
+void
+fillNvmm(py::module_ &module)
+{
+    const py::class_<replay::TraceSource> source(module, "TraceSource");
+    py::class_<replay::TraceFile>(module, "TraceFile", source)
+        .def("sha256", &replay::TraceFile::sha256, WithoutGil());
+
+    module.def("default_params",
+               [] { return ParamSet(replay::paramSpecs()); });
+    module.def("resolve_params", &replay::resolveParams);
+    module.def("schemes", &schemes);
+    module.def("profile_names", &replay::profileNames);
+    module.def("open_profile", &replay::openProfile);
+    module.def("open_trace", &replay::openTrace, WithoutGil());
+    module.def("replay", &runReplay, "source"_a, "params"_a, "schemes"_a,
+               py::kw_only(), "skip"_a = 0, "warmup"_a = 0,
+               "instructions"_a = 0, "threads"_a = 0,
+               "progress"_a = py::none());
+}
+
+const Submodule Nvmm("nvmm", fillNvmm);
+
+} // anonymous namespace
+} // namespace secnvm::bindings

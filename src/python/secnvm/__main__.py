@@ -1,0 +1,3 @@
+from secnvm.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""A module a command. Each imports its work only when it runs."""

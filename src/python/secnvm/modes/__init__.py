@@ -1,0 +1,72 @@
+"""The kinds of simulation. A module here defines MODE, and is found by its name.
+
+`secnvm list`, the reference page, printed results and repeat() then serve it.
+"""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from secnvm import values
+from secnvm._native.base import ParamSet
+from secnvm.errors import InputError
+from secnvm.records import Record, Results
+
+if TYPE_CHECKING:
+    from secnvm.tables import Block
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    unit: str
+    help: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mode:
+    name: str
+    summary: str
+    # The API's function. It takes `scheme`, `params`, and the `arguments` that
+    # its records' provenance holds.
+    simulate: Callable[..., Results]
+    default_schemes: Sequence[str]
+    # Names with their help.
+    schemes: Callable[[], Mapping[str, str]]
+    workloads: Callable[[], Mapping[str, str]]
+    default_params: Callable[[], ParamSet]
+    metrics: Callable[[], Sequence[Metric]]
+    # Lays out the records of one run.
+    describe: Callable[[Sequence[Record]], Sequence["Block"]]
+
+
+def mode_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(__path__))
+
+
+def find_mode(name: str) -> Mode:
+    module = import_module(f"{__name__}.{values.choose('mode', name, mode_names())}")
+    mode: Mode = module.MODE
+    return mode
+
+
+def repeat(record: Record) -> Record:
+    """Runs a record again, and refuses the result if its input has changed.
+
+    If the workload was a program, this runs the command that the record names.
+    """
+    before = record.provenance
+    if "arguments" not in before:
+        raise InputError("the record's provenance has no 'arguments' to repeat")
+    (again,) = find_mode(record.mode).simulate(
+        **before["arguments"], scheme=record.scheme, params=record.params
+    )
+    for key in ("input_sha256", "stdin_sha256"):
+        if before.get(key) != again.provenance.get(key):
+            raise InputError(
+                f"the input of {record.workload} has changed since the record was "
+                f"made: its {key} was {before.get(key)}"
+            )
+    return again

@@ -1,0 +1,146 @@
+"""`secnvm run`: what crash-consistent integrity costs a workload on secure NVMM."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from secnvm import values
+from secnvm._native import nvmm
+from secnvm.errors import InputError
+from secnvm.files import StrPath
+from secnvm.modes import Mode
+from secnvm.nvmm import engines, metrics, workloads
+from secnvm.progress import Reporter
+from secnvm.records import Record, Results, provenance
+from secnvm.settings import Settings, Value
+from secnvm.values import Count
+
+if TYPE_CHECKING:
+    from secnvm.tables import Block
+
+# Fixed, so that a scheme added later does not change what a script prints.
+DEFAULT_SCHEMES = (
+    "insecure",
+    "secure_wb",
+    "unordered",
+    "sp",
+    "pipeline",
+    "o3",
+    "coalescing",
+)
+_MOST_JOBS = 1024
+
+
+def run(
+    workload: workloads.WorkloadName,
+    scheme: str | Sequence[str] | None = None,
+    *,
+    engine: str | None = None,
+    skip: Count | None = None,
+    warmup: Count | None = None,
+    instructions: Count | None = None,
+    config: StrPath | None = None,
+    params: Mapping[str, Value] | None = None,
+    stdin: StrPath | None = None,
+    stdout: StrPath | None = None,
+    outdir: StrPath | None = None,
+    jobs: Count | None = None,
+    progress: Reporter | None = None,
+    **overrides: Value,
+) -> Results:
+    """Simulates a workload under each scheme, and returns a record for each.
+
+    Args:
+        workload: A statistical profile's name, a trace's path, or a list that
+            holds a program and its arguments.
+        scheme: One name, "a,b" or a list. The default is DEFAULT_SCHEMES.
+        engine: "replay" (the default) or "gem5".
+        skip: Instructions to pass over first.
+        warmup: Instructions to simulate after those, unmeasured.
+        instructions: Instructions to measure: all, or 10M of a profile.
+        config: A TOML file of parameters and of the options above.
+        params: Parameters, which override the file's.
+        stdin: The file that a program reads as its standard input.
+        stdout: The file for a program's output, in place of standard error.
+        outdir: A folder in which to keep gem5's own output.
+        jobs: The replay engine's host threads. Results do not depend on it.
+        progress: Called now and then with a Progress.
+        **overrides: Parameters, which override all others: mac_latency=80.
+
+    Raises:
+        InputError: Something given here, or in a file, is wrong.
+        RunError: The input was good, but the run failed.
+    """
+    options = {
+        "scheme": scheme,
+        "engine": engine,
+        "skip": skip,
+        "warmup": warmup,
+        "instructions": instructions,
+    }
+    settings = Settings(nvmm.default_params(), config, options, params, overrides)
+    nvmm.resolve_params(settings.params)
+    named = settings.schemes(list(nvmm.schemes()), DEFAULT_SCHEMES)
+    engine = settings.choice("engine", engines.ENGINES)
+    threads = 0 if jobs is None else values.count("jobs", jobs, 1, _MOST_JOBS)
+    load = workloads.find(workload, stdin, stdout)
+    region = workloads.Region(
+        settings.count("skip"),
+        settings.count("warmup"),
+        settings.count("instructions", load.default_instructions, least=1),
+    )
+
+    schemes = list(dict.fromkeys([*named, metrics.BASELINE]))
+    report = progress or (lambda _: None)
+    if engine == "gem5":
+        done = engines.on_gem5(load, schemes, settings.params, region, outdir, report)
+    elif outdir is not None:
+        raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
+    else:
+        done = engines.on_replay(
+            load, schemes, settings.params, region, threads, report
+        )
+
+    arguments = {
+        **load.arguments(),
+        "engine": engine,
+        **asdict(region),
+        "instructions": region.instructions or None,
+    }
+    return Results(
+        Record(
+            mode="run",
+            engine=engine,
+            workload=load.name,
+            scheme=name,
+            params=settings.params.values(),
+            metrics=metrics.derive(done.stats[name], done.stats[metrics.BASELINE]),
+            provenance=provenance(
+                source=load.kind,
+                arguments=dict(arguments),
+                gem5_version=done.gem5_version,
+                **load.identity(),
+            ),
+        )
+        for name in named
+    )
+
+
+def _describe(records: Sequence[Record]) -> list["Block"]:
+    # Rich is slow to import, and a run for JSON never needs it.
+    from secnvm.nvmm.report import describe
+
+    return describe(records)
+
+
+MODE = Mode(
+    name="run",
+    summary="What crash-consistent integrity costs a workload on secure NVMM.",
+    simulate=run,
+    default_schemes=DEFAULT_SCHEMES,
+    schemes=nvmm.schemes,
+    workloads=workloads.built_in,
+    default_params=nvmm.default_params,
+    metrics=metrics.declared,
+    describe=_describe,
+)

@@ -1,0 +1,1 @@
+"""What the modes that simulate secure NVMM share: workloads, engines, metrics."""

@@ -1,0 +1,83 @@
+"""The two engines behind one call. Both give the same statistics by name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from secnvm._native import nvmm
+from secnvm._native.base import ParamSet
+from secnvm.errors import InputError
+from secnvm.files import StrPath
+from secnvm.nvmm.workloads import Program, Region, Workload
+from secnvm.progress import Progress, Reporter
+
+ENGINES = ("replay", "gem5")
+
+Stats = dict[str, int | float]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stats: dict[str, Stats]
+    gem5_version: str | None = None
+
+
+def on_replay(
+    workload: Workload,
+    schemes: list[str],
+    params: ParamSet,
+    region: Region,
+    jobs: int,
+    progress: Reporter,
+) -> Outcome:
+    progress(Progress("skipping" if region.skip else "starting"))
+    with workload.open(params, region) as stream:
+        end = stream.skip + region.warmup + region.instructions
+        total = end if region.instructions else None
+        results = nvmm.replay(
+            stream.source,
+            params,
+            schemes,
+            skip=stream.skip,
+            warmup=region.warmup,
+            instructions=region.instructions,
+            threads=jobs,
+            progress=lambda done: progress(
+                Progress("replaying", done, total, "instructions")
+            ),
+        )
+    return Outcome(
+        {
+            scheme: {stat.name: value for stat, value in stats}
+            for scheme, stats in results.items()
+        }
+    )
+
+
+def on_gem5(
+    workload: Workload,
+    schemes: list[str],
+    params: ParamSet,
+    region: Region,
+    outdir: StrPath | None,
+    progress: Reporter,
+) -> Outcome:
+    if not isinstance(workload, Program):
+        raise InputError(
+            f"gem5 runs programs, and {workload.name} is a {workload.kind}; give a "
+            "program after --, or use --engine replay"
+        )
+    from secnvm import gem5
+
+    results = gem5.run_program(
+        workload.command,
+        schemes,
+        params.values(),
+        skip=region.skip,
+        warmup=region.warmup,
+        instructions=region.instructions or None,
+        stdin=workload.stdin,
+        stdout=workload.stdout,
+        outdir=None if outdir is None else Path(outdir),
+        progress=lambda activity: progress(Progress(activity)),
+    )
+    return Outcome(results.stats, results.version)

@@ -1,0 +1,49 @@
+"""The ratios that are derived from an engine's statistics, alike for both."""
+
+from secnvm._native import nvmm
+from secnvm.modes import Metric
+from secnvm.nvmm.engines import Stats
+
+BASELINE = "secure_wb"
+
+_DERIVED = (
+    Metric("ipc", "ratio", "instructions / cycles"),
+    Metric("slowdown", "ratio", f"cycles / the cycles of {BASELINE}"),
+    Metric("ppki", "ratio", "persists a thousand instructions"),
+    Metric(
+        "write_amplification",
+        "ratio",
+        "nvm_writes / nvm_writes_data; 0 if no data was written",
+    ),
+)
+
+
+def derive(stats: Stats, baseline: Stats) -> Stats:
+    instructions, cycles = stats["instructions"], stats["cycles"]
+    return {
+        "instructions": instructions,
+        "cycles": cycles,
+        "ipc": _ratio(instructions, cycles),
+        "slowdown": _ratio(cycles, baseline["cycles"]),
+        "ppki": _ratio(1000 * stats["persists"], instructions),
+        "write_amplification": _ratio(stats["nvm_writes"], stats["nvm_writes_data"]),
+    } | stats
+
+
+def declared() -> list[Metric]:
+    """Components declare statistics as they are built, so this builds them all."""
+    params = nvmm.default_params()
+    nvmm.resolve_params(params)
+    source = nvmm.open_profile(nvmm.profile_names()[0], params)
+    results = nvmm.replay(source, params, list(nvmm.schemes()), instructions=1)
+    counted = {
+        stat.name: Metric(stat.name, stat.unit, stat.help)
+        for stats in results.values()
+        for stat, _ in stats
+    }
+    first = [counted.pop(name) for name in ("instructions", "cycles")]
+    return [*first, *_DERIVED, *counted.values()]
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0

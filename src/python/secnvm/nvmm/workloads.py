@@ -1,0 +1,172 @@
+"""What a user may name as a workload, and how each becomes a stream of records."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from secnvm import files, values
+from secnvm._native import nvmm
+from secnvm._native.base import ParamSet
+from secnvm.errors import InputError
+from secnvm.files import StrPath
+
+WorkloadName = StrPath | Sequence[StrPath]
+"""A profile's name, a trace's path, or a program with its arguments as a list."""
+
+PROFILE_INSTRUCTIONS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Region:
+    """The instructions to drop, to simulate unmeasured, and to measure (0: all)."""
+
+    skip: int
+    warmup: int
+    instructions: int
+
+
+@dataclass(frozen=True)
+class Stream:
+    source: nvmm.TraceSource
+    # What the replay engine has still to drop.
+    skip: int
+
+
+class Profile:
+    kind: ClassVar = "statistical profile"
+    default_instructions: ClassVar = PROFILE_INSTRUCTIONS
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @contextmanager
+    def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
+        yield Stream(nvmm.open_profile(self.name, params), region.skip)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"workload": self.name}
+
+    def identity(self) -> dict[str, Any]:
+        """The provenance of the input. A profile is its name and its parameters."""
+        return {"input_sha256": None}
+
+
+class Trace:
+    kind: ClassVar = "trace"
+    default_instructions: ClassVar = 0
+
+    def __init__(self, path: str) -> None:
+        self.name = path
+        self._sha256: str | None = None
+
+    @contextmanager
+    def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
+        file = nvmm.open_trace(os.fsencode(self.name), b"")
+        yield Stream(file, region.skip)
+        self._sha256 = file.sha256()
+
+    def arguments(self) -> dict[str, Any]:
+        return {"workload": "-" if self.name == "-" else os.path.abspath(self.name)}
+
+    def identity(self) -> dict[str, Any]:
+        return {"input_sha256": self._sha256}
+
+
+class Program:
+    kind: ClassVar = "program"
+    default_instructions: ClassVar = 0
+
+    def __init__(
+        self, command: Sequence[StrPath], stdin: StrPath | None, stdout: StrPath | None
+    ) -> None:
+        self.command = [
+            os.fspath(word) if isinstance(word, os.PathLike) else str(word)
+            for word in command
+        ]
+        if not self.command:
+            raise InputError("no program is named")
+        self.name = shlex.join(self.command)
+        self.stdin = None if stdin is None else os.path.abspath(stdin)
+        self.stdout = None if stdout is None else os.path.abspath(stdout)
+        # The engines say why a program cannot be run.
+        binary = shutil.which(self.command[0])
+        files.refuse_overwrite(stdout, stdin, binary)
+        self._identity = {
+            "input_sha256": None if binary is None else files.sha256(binary),
+            "stdin_sha256": None if stdin is None else files.sha256(stdin),
+            "folder": os.getcwd(),
+        }
+
+    @contextmanager
+    def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
+        from secnvm import tracer
+
+        length = region.warmup + region.instructions if region.instructions else None
+        with tracer.stream(
+            self.command,
+            skip=region.skip,
+            instructions=length,
+            stdin=self.stdin,
+            stdout=self.stdout,
+        ) as pipe:
+            name = f"the trace of {self.command[0]}"
+            yield Stream(nvmm.open_trace(os.fsencode(pipe), os.fsencode(name)), 0)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"workload": self.command, "stdin": self.stdin}
+
+    def identity(self) -> dict[str, Any]:
+        return self._identity
+
+
+Workload = Profile | Trace | Program
+
+
+def built_in() -> dict[str, str]:
+    return {
+        name: f"statistical profile of SPEC CPU2006 {name}, not a recording"
+        for name in nvmm.profile_names()
+    }
+
+
+def find(name: WorkloadName, stdin: StrPath | None, stdout: StrPath | None) -> Workload:
+    """A profile's name wins over a file's, as a shell's built-in does: say ./gcc."""
+    if not isinstance(name, str | os.PathLike):
+        if isinstance(name, bytes) or not isinstance(name, Sequence):
+            raise InputError(f"a workload is a name, a path or a list, not {name!r}")
+        return Program(name, stdin, stdout)
+    if stdin is not None or stdout is not None:
+        raise InputError("--stdin and --stdout apply only to a program, given after --")
+
+    profiles = {values.canonical(each): each for each in nvmm.profile_names()}
+    if isinstance(name, str) and values.canonical(name) in profiles:
+        return Profile(profiles[values.canonical(name)])
+    path = os.fspath(name)
+    if path == "-":
+        if sys.stdin is not None and sys.stdin.isatty():
+            raise InputError("'-' reads a trace from standard input, not a terminal")
+    elif _is_program(path):
+        raise InputError(
+            f"{path} is a program, not a trace; put -- before it, or in Python give "
+            "it in a list"
+        )
+    elif not os.path.lexists(path) and os.sep not in path and "." not in path:
+        raise InputError(
+            f"there is no file or statistical profile named {path!r}; the nearest "
+            f"profile is '{values.nearest(path, profiles.values())}'"
+        )
+    return Trace(path)
+
+
+def _is_program(path: str) -> bool:
+    if not os.path.exists(path):
+        return shutil.which(path) is not None
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == b"\x7fELF"
