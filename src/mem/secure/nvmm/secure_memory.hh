@@ -18,13 +18,12 @@
 #include "mem/secure/base/memory_device.hh"
 #include "mem/secure/base/params.hh"
 #include "mem/secure/base/stats.hh"
+#include "mem/secure/nvmm/config.hh"
 
 namespace secnvm::nvmm
 {
 
 class Observer;
-
-constexpr unsigned MaxCores = 4;
 
 // The model's parameters, those that schemes declare included.
 ParamSpecs paramSpecs();
@@ -83,7 +82,7 @@ class SecureMemory
     void onResume(unsigned core, const Callback &resume);
 
     // clwb, clflush or clflushopt. Whatever the scheme, the engine's caches
-    // also clean the line, and call writeBack() if it was dirty.
+    // clean the line after this call, and call writeBack() if it was dirty.
     void flush(unsigned core, Addr line);
 
     // sfence, mfence or a locked instruction. It never holds the core itself:

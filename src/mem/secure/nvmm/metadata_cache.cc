@@ -1,0 +1,39 @@
+#include "mem/secure/nvmm/metadata_cache.hh"
+
+#include <algorithm>
+
+namespace secnvm::nvmm
+{
+
+MetadataCache::MetadataCache(const std::string &name, uint64_t bytes,
+                             unsigned ways, Stats &stats)
+    : hits(
+          stats.counter({name, name + "_hits", "count", "Look-ups that hit"})),
+      misses(stats.counter(
+          {name, name + "_misses", "count", "Look-ups that read the device"})),
+      merges(stats.counter({name, name + "_merges", "count",
+                            "Look-ups that joined a miss in flight"})),
+      refills(stats.counter({name, name + "_refills", "count",
+                             "Look-ups served from the WPQ, the PTT or a "
+                             "write-back in flight"})),
+      writeBacks(stats.counter({name, name + "_writebacks", "count",
+                                "Dirty victims written to the device"})),
+      ways(std::min<uint64_t>(ways, bytes / LineBytes)),
+      sets(bytes / LineBytes / this->ways), tags(bytes / LineBytes)
+{
+    stats.formula(
+        {name, name + "_hit_rate", "ratio", "Hits over all look-ups"},
+        [this] { return ratio(hits, hits + misses + merges + refills); });
+}
+
+MetadataBlock *
+MetadataCache::insert(MetadataBlock &block)
+{
+    Way *set = setOf(block.addr);
+    MetadataBlock *victim = set[ways - 1].block;
+    std::copy_backward(set, set + ways - 1, set + ways);
+    set[0] = {block.addr, &block};
+    return victim;
+}
+
+} // namespace secnvm::nvmm

@@ -1,0 +1,168 @@
+// Every step that the model takes, as it takes it. Debug output, property
+// tests and content all ride on these events. An observer cannot act on the
+// model, so cycle counts are the same with any set of them.
+
+#ifndef SECNVM_NVMM_OBSERVER_HH
+#define SECNVM_NVMM_OBSERVER_HH
+
+#include <vector>
+
+#include "mem/secure/base/memory_device.hh"
+#include "mem/secure/base/tree_geometry.hh"
+#include "mem/secure/nvmm/persist.hh"
+
+namespace secnvm::nvmm
+{
+
+struct Store;
+
+class Observer
+{
+  public:
+    virtual ~Observer() = default;
+
+    // The front end.
+    virtual void
+    stored(unsigned /*core*/, const Store &, bool /*persistent*/)
+    {}
+    virtual void
+    wroteUntimed(const Store &)
+    {}
+    virtual void
+    flushed(unsigned /*core*/, Addr /*line*/)
+    {}
+    virtual void
+    fenced(unsigned /*core*/)
+    {}
+    // `data` is null if the engine does not know it.
+    virtual void
+    wroteBack(Addr /*line*/, const uint8_t * /*data*/)
+    {}
+    virtual void
+    coreHeld(unsigned /*core*/)
+    {}
+    virtual void
+    coreResumed(unsigned /*core*/)
+    {}
+    // The core's stores so far belong to this epoch or to older ones.
+    virtual void
+    epochClosed(unsigned /*core*/, EpochId)
+    {}
+    // Before any block of the next epoch is released.
+    virtual void
+    epochCompleted(EpochId)
+    {}
+
+    // The life of a persist. Its tuple and its tree update go side by side.
+    virtual void
+    captured(const Persist &)
+    {}
+    virtual void
+    admitted(const Persist &)
+    {}
+    virtual void
+    counterAdvanced(const Persist &)
+    {}
+    virtual void
+    gathered(const Persist &)
+    {}
+    virtual void
+    released(const Persist &)
+    {}
+    virtual void
+    drained(const Persist &)
+    {}
+    // The persist's pending node is due; its parent may yet have to be read.
+    virtual void
+    nodeRequested(const Persist &)
+    {}
+    virtual void
+    nodeStarted(const Persist &)
+    {}
+    // The pending node's hash has gone into its parent.
+    virtual void
+    nodeUpdated(const Persist &)
+    {}
+    // The pending node, as this persist has just left it, joins the tuple.
+    virtual void
+    nodeAddedToTuple(const Persist &)
+    {}
+    // `from` stops at its pending node, and `to` will hash that for both.
+    virtual void
+    handedOver(const Persist & /*from*/, const Persist & /*to*/)
+    {}
+    virtual void
+    rootCommitted(const Persist &)
+    {}
+    virtual void
+    durable(const Persist &)
+    {}
+    // The last event of a persist.
+    virtual void
+    retired(const Persist &)
+    {}
+
+    // A metadata block is on chip from its arrival until it is dropped.
+    virtual void
+    metadataMissed(BlockKind, Addr)
+    {}
+    virtual void
+    metadataArrived(BlockKind, Addr)
+    {}
+    virtual void
+    metadataVerified(BlockKind, Addr)
+    {}
+    virtual void
+    metadataWrittenBack(BlockKind, Addr)
+    {}
+    virtual void
+    metadataDropped(BlockKind, Addr)
+    {}
+
+    // The page of a persist that overflows is re-encrypted before it is
+    // admitted, in groups of the lines that share a MAC block.
+    virtual void
+    reencryptionStarted(const Persist &)
+    {}
+    virtual void
+    groupReencrypted(const Persist &, unsigned /*group*/)
+    {}
+
+    // The plaintext is handed to the LLC. A forwarded one was still on chip.
+    virtual void
+    lineRead(Addr /*line*/, bool /*forwarded*/)
+    {}
+
+    // The device accepted a request.
+    virtual void
+    deviceAccessed(Addr /*line*/, BlockKind, bool /*write*/)
+    {}
+};
+
+class Observers
+{
+  public:
+    void
+    add(Observer &observer)
+    {
+        observers.push_back(&observer);
+    }
+
+    template <typename... Declared, typename... Given>
+    void
+    notify(void (Observer::*event)(Declared...),
+           const Given &...arguments) const
+    {
+        if (__builtin_expect(observers.empty(), 1))
+            return;
+        for (Observer *observer : observers)
+            (observer->*event)(arguments...);
+    }
+
+  private:
+    std::vector<Observer *> observers;
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_OBSERVER_HH

@@ -1,0 +1,124 @@
+// A scheme decides when a persist may update which node, and what must be
+// durable before it completes. It is one file in schemes/ that ends in a
+// SchemeRegistration; nothing else has to know of it.
+//
+// For every persist, a scheme must in time unlock() its WPQ entry and finish()
+// its update. No hook runs inside another, except that an unlock() or a
+// finish() that completes an epoch runs epochCompleted() at once.
+
+#ifndef SECNVM_NVMM_SCHEME_HH
+#define SECNVM_NVMM_SCHEME_HH
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mem/secure/nvmm/bmt_scheduler.hh"
+#include "mem/secure/nvmm/epoch_tracking_table.hh"
+#include "mem/secure/nvmm/write_pending_queue.hh"
+
+namespace secnvm::nvmm
+{
+
+// The hardware that a scheme drives.
+struct SchemeParts
+{
+    const ParamSet &params;
+    Context &context;
+    BmtScheduler &scheduler;
+    WritePendingQueue &wpq;
+    EpochTrackingTable &ett;
+    DevicePort &device;
+};
+
+class Scheme
+{
+  public:
+    explicit Scheme(const SchemeParts &parts)
+        : context(parts.context), scheduler(parts.scheduler), wpq(parts.wpq),
+          ett(parts.ett), device(parts.device)
+    {}
+
+    virtual ~Scheme() = default;
+
+    // The persist has a WPQ and a PTT entry. Called in persist order.
+    virtual void
+    admitted(Persist &)
+    {}
+    // Its leaf can be hashed.
+    virtual void
+    counterReady(Persist &)
+    {}
+    // Its ciphertext, counter and MAC are in the WPQ.
+    virtual void
+    gathered(Persist &)
+    {}
+    // The step that updateNode() started is over.
+    virtual void
+    nodeUpdated(Persist &)
+    {}
+
+    // The ETT has just removed this epoch.
+    virtual void
+    epochCompleted(EpochId)
+    {}
+
+    // The block is leaving the chip; if it is still dirty after this, it is
+    // written back.
+    virtual void
+    metadataEvicted(MetadataBlock &)
+    {}
+
+  protected:
+    // The second step of a strict persist: its root and its tuple become
+    // durable together. It must be gathered, and have hashed the root.
+    void
+    commit(Persist &persist)
+    {
+        scheduler.commitRoot(persist);
+        wpq.unlock(persist);
+        scheduler.finish(persist);
+    }
+
+    Context &context;
+    BmtScheduler &scheduler;
+    WritePendingQueue &wpq;
+    EpochTrackingTable &ett;
+    DevicePort &device;
+};
+
+struct SchemeInfo
+{
+    // In lower case.
+    std::string name;
+    std::string help;
+    SchemeTraits traits;
+    // Its own parameters. They are part of every run's ParamSet.
+    ParamSpecs params;
+    std::function<std::unique_ptr<Scheme>(const SchemeParts &)> create;
+};
+
+// The registry is filled before main() and only read afterwards.
+void registerScheme(SchemeInfo info);
+// Sorted by name.
+const std::vector<SchemeInfo> &registeredSchemes();
+// Letter case does not matter. Throws InputError.
+const SchemeInfo &findScheme(const std::string &name);
+
+template <typename T>
+struct SchemeRegistration
+{
+    SchemeRegistration(const char *name, const char *help, SchemeTraits traits,
+                       const ParamSpecs &params = {})
+    {
+        registerScheme(
+            {name, help, traits, params, [](const SchemeParts &parts) {
+                 return std::make_unique<T>(parts);
+             }});
+    }
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_SCHEME_HH

@@ -1,0 +1,60 @@
+// Out-of-order updates: inside an epoch every persist climbs at its own pace,
+// on one pipelined MAC unit. Across epochs the ETT hands each level from one
+// to the next, and a younger epoch's tuples stay locked in the WPQ until the
+// older one is complete.
+
+#ifndef SECNVM_NVMM_SCHEMES_O3_HH
+#define SECNVM_NVMM_SCHEMES_O3_HH
+
+#include "mem/secure/base/ring.hh"
+#include "mem/secure/nvmm/scheme.hh"
+
+namespace secnvm::nvmm
+{
+
+class OutOfOrderUpdates : public Scheme
+{
+  public:
+    explicit OutOfOrderUpdates(const SchemeParts &parts);
+
+    void admitted(Persist &persist) override;
+    void
+    counterReady(Persist &persist) override
+    {
+        reachedNode(persist);
+    }
+    void nodeUpdated(Persist &persist) override;
+    void epochCompleted(EpochId epoch) override;
+
+  protected:
+    // The persist could hash its pending node, as far as it alone goes. The
+    // default does so as soon as its epoch holds the level.
+    virtual void reachedNode(Persist &persist);
+    // It starts that step now.
+    virtual void startNode(Persist &persist);
+    // It has hashed the root.
+    virtual void reachedRoot(Persist &persist);
+
+    // The persist will not hash this level (again).
+    void pass(const Persist &persist, unsigned level);
+    // Takes back a persist that waits for its level; false if it does not.
+    bool unpark(const Persist &persist);
+
+  private:
+    std::vector<Persist *> &
+    parkedOf(EpochId epoch)
+    {
+        return parked[epoch % parked.size()];
+    }
+    void resume(EpochId epoch);
+
+    // For each ETT entry, the persists that wait for the older epoch to leave
+    // a level. It is the same level for all, since they go up in order.
+    std::vector<std::vector<Persist *>> parked;
+    // Persists of younger epochs, in order.
+    Ring<Persist *> locked;
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_SCHEMES_O3_HH
