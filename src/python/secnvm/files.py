@@ -51,24 +51,19 @@ def refuse_overwrite(output: StrPath | None, *inputs: StrPath | None) -> None:
             raise InputError(f"{output} is also an input; write to another file")
 
 
+def check_writable(path: StrPath) -> None:
+    """Refuses now what atomic_output() would refuse after the long work."""
+    if (partial := _create_partial(path)) is not None:
+        partial.unlink()
+
+
 @contextmanager
 def atomic_output(path: StrPath) -> Iterator[Path]:
-    """Yields a file to fill, which becomes `path` only if the block succeeds.
-
-    An unwritable place is refused on entry, so enter before the long work.
-    """
-    if os.path.isdir(path):
-        raise InputError(f"cannot write {path}: it is a folder")
-    if os.path.exists(path) and not os.path.isfile(path):
-        # A pipe or a device must be written, not replaced.
+    """Yields a file to fill, which becomes `path` only if the block succeeds."""
+    if (partial := _create_partial(path)) is None:
         yield Path(path)
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.partial")
-    try:
-        partial.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
     try:
         yield partial
         try:
@@ -79,3 +74,18 @@ def atomic_output(path: StrPath) -> Iterator[Path]:
             raise RunError(f"cannot write {path}: {error.strerror}") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _create_partial(path: StrPath) -> Path | None:
+    """None for a pipe or a device, which must be written and not replaced."""
+    target = Path(os.path.realpath(path))
+    if os.path.isdir(target):
+        raise InputError(f"cannot write {os.fspath(path)!r}: it is a folder")
+    if os.path.exists(path) and not os.path.isfile(path):
+        return None
+    partial = target.with_name(f".secnvm-{os.urandom(6).hex()}.part")
+    try:
+        partial.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return partial

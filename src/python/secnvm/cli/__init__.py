@@ -15,6 +15,7 @@ import typer
 
 from secnvm._version import __version__
 from secnvm.cli import commands
+from secnvm.cli.process import handle_signals, show_warnings
 from secnvm.errors import RunError, SecnvmError
 
 
@@ -28,8 +29,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     if words and not words[0].startswith("-"):
         words[0] = words[0].lower()
 
-    # As an exception, a kill also removes partial files and stops children.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    handle_signals()
+    show_warnings()
     try:
         _application(words[:1])(words, prog_name="secnvm", obj=program)
     except SecnvmError as error:

@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-from secnvm.files import atomic_output
+from secnvm.files import check_writable
 from secnvm.progress import Progress, Reporter
 from secnvm.records import Results
 
@@ -48,12 +48,12 @@ def simulate_and_print(
     simulate: Callable[[Reporter | None], Results], as_json: bool, output: str | None
 ) -> Results:
     """Refuses an unwritable `output` before the simulation, not after it."""
-    with ExitStack() as stack:
-        saved = None if output is None else stack.enter_context(atomic_output(output))
-        with progress_bar() as report:
-            results = simulate(report)
-        if saved is not None:
-            saved.write_text(results.to_json())
+    if output is not None:
+        check_writable(output)
+    with progress_bar() as report:
+        results = simulate(report)
+    if output is not None:
+        results.save(output)
     if as_json:
         print(results.to_json(), end="", flush=True)
     else:

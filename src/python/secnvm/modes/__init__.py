@@ -63,10 +63,16 @@ def repeat(record: Record) -> Record:
     (again,) = find_mode(record.mode).simulate(
         **before["arguments"], scheme=record.scheme, params=record.params
     )
-    for key in ("input_sha256", "stdin_sha256"):
-        if before.get(key) != again.provenance.get(key):
-            raise InputError(
-                f"the input of {record.workload} has changed since the record was "
-                f"made: its {key} was {before.get(key)}"
-            )
+    now = _input_hashes(again)
+    for name, digest in _input_hashes(record).items():
+        if now.get(name) != digest:
+            raise InputError(f"{name} has changed since the record was made")
     return again
+
+
+def _input_hashes(record: Record) -> dict[str, str | None]:
+    return {
+        f"the file behind {record.workload}": record.provenance.get("input_sha256"),
+        "the standard input": record.provenance.get("stdin_sha256"),
+        **record.provenance.get("files_sha256", {}),
+    }

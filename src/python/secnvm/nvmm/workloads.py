@@ -3,10 +3,10 @@
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from secnvm import files, values
@@ -19,6 +19,7 @@ WorkloadName = StrPath | Sequence[StrPath]
 """A profile's name, a trace's path, or a program with its arguments as a list."""
 
 PROFILE_INSTRUCTIONS = 10_000_000
+_LARGEST_HASHED_ARGUMENT = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -91,14 +92,21 @@ class Program:
         if not self.command:
             raise InputError("no program is named")
         self.name = shlex.join(self.command)
-        self.stdin = None if stdin is None else os.path.abspath(stdin)
-        self.stdout = None if stdout is None else os.path.abspath(stdout)
+        self.stdin = None if stdin is None else Path(stdin).absolute()
+        self.stdout = None if stdout is None else Path(stdout).absolute()
         # The engines say why a program cannot be run.
         binary = shutil.which(self.command[0])
         files.refuse_overwrite(stdout, stdin, binary)
-        self._identity = {
+        self._identity: dict[str, Any] = {
             "input_sha256": None if binary is None else files.sha256(binary),
             "stdin_sha256": None if stdin is None else files.sha256(stdin),
+            "files_sha256": {
+                word: files.sha256(word)
+                for word in self.command[1:]
+                if os.path.isfile(word)
+                and os.access(word, os.R_OK)
+                and os.path.getsize(word) <= _LARGEST_HASHED_ARGUMENT
+            },
             "folder": os.getcwd(),
         }
 
@@ -115,10 +123,12 @@ class Program:
             stdout=self.stdout,
         ) as pipe:
             name = f"the trace of {self.command[0]}"
-            yield Stream(nvmm.open_trace(os.fsencode(pipe), os.fsencode(name)), 0)
+            file = nvmm.open_trace(os.fsencode(pipe), os.fsencode(name))
+            yield Stream(file, 0)
+            self._identity["trace_sha256"] = file.sha256()
 
     def arguments(self) -> dict[str, Any]:
-        return {"workload": self.command, "stdin": self.stdin}
+        return {"workload": self.command, "stdin": self.stdin and str(self.stdin)}
 
     def identity(self) -> dict[str, Any]:
         return self._identity
@@ -148,14 +158,13 @@ def find(name: WorkloadName, stdin: StrPath | None, stdout: StrPath | None) -> W
         return Profile(profiles[values.canonical(name)])
     path = os.fspath(name)
     if path == "-":
-        if sys.stdin is not None and sys.stdin.isatty():
-            raise InputError("'-' reads a trace from standard input, not a terminal")
-    elif _is_program(path):
+        return Trace(path)
+    if _is_program(path):
         raise InputError(
             f"{path} is a program, not a trace; put -- before it, or in Python give "
             "it in a list"
         )
-    elif not os.path.lexists(path) and os.sep not in path and "." not in path:
+    if not os.path.lexists(path) and os.sep not in path and "." not in path:
         raise InputError(
             f"there is no file or statistical profile named {path!r}; the nearest "
             f"profile is '{values.nearest(path, profiles.values())}'"

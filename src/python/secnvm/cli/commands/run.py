@@ -44,7 +44,9 @@ def command(
 
     load = options.workload_or_program(context, workload)
     params = options.parameters(assignments, seed)
-    refuse_overwrite(output, config, stdin, load if isinstance(load, str) else load[0])
+    refuse_overwrite(
+        output, config, stdin, *([load] if isinstance(load, str) else load)
+    )
     simulate_and_print(
         lambda progress: run(
             load,

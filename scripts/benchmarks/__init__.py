@@ -1,0 +1,84 @@
+"""What benchmarks share: timing a secnvm command, and printing a table."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Cost:
+    """CPU time includes children; memory is that of the largest process."""
+
+    cpu_s: float
+    wall_s: float
+    peak_mb: float
+    output: Any
+
+    HEADINGS = ("CPU s", "Wall s", "M/s of CPU", "M/s of wall", "Peak MB")
+
+    def cells(self, work: float) -> list[str]:
+        rates = [f"{work / 1e6 / each:.1f}" for each in (self.cpu_s, self.wall_s)]
+        return [
+            f"{self.cpu_s:.2f}",
+            f"{self.wall_s:.2f}",
+            *rates,
+            f"{self.peak_mb:.0f}",
+        ]
+
+
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    repeats: int
+    scale: float
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+    def secnvm(self, command: str, *arguments: object) -> Cost:
+        """The median cost of a command, with its JSON output."""
+        words = [
+            sys.executable,
+            "-m",
+            "secnvm",
+            command,
+            "--json",
+            *map(str, arguments),
+        ]
+        runs = [_once(words) for _ in range(self.repeats)]
+        return Cost(
+            statistics.median(run.cpu_s for run in runs),
+            statistics.median(run.wall_s for run in runs),
+            max(run.peak_mb for run in runs),
+            runs[-1].output,
+        )
+
+
+def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"\n### {title}\n")
+    for lines in ([headings, ["---"] * len(headings)], rows):
+        for cells in lines:
+            print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def _once(command: list[str]) -> Cost:
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        start = time.monotonic()
+        child = subprocess.Popen(command, stdout=out, stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall_s = time.monotonic() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        errors.seek(0)
+        if child.returncode != 0:
+            sys.exit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
+        cpu_s = usage.ru_utime + usage.ru_stime
+        return Cost(cpu_s, wall_s, usage.ru_maxrss * 1024 / 1e6, json.load(out))

@@ -1,0 +1,76 @@
+from typing import Annotated
+
+import typer
+
+from secnvm.cli import options
+from secnvm.cli.options import option
+from secnvm.errors import InputError
+
+
+def command(
+    context: typer.Context,
+    output: Annotated[str, option("FILE", "The trace to write.", "-o", "--output")],
+    stray: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="-- PROGRAM ARGS...", help="The program.", show_default=False
+        ),
+    ] = None,
+    skip: options.Skip = None,
+    instructions: Annotated[
+        str | None, option("N", "Record N instructions; all by default.")
+    ] = None,
+    stdin: options.Stdin = None,
+    stdout: options.Stdout = None,
+    store_values: Annotated[
+        bool, typer.Option("--values", help="Record the bytes of each store.")
+    ] = False,
+    finish: Annotated[
+        bool, typer.Option("--finish", help="Let the program run on to its end.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Record a program's memory trace, for 'secnvm run' to replay."""
+    import dataclasses
+    import json
+
+    from secnvm import tracer, values
+    from secnvm.cli.output import progress_bar
+    from secnvm.files import refuse_overwrite
+    from secnvm.progress import Progress
+
+    program = options.program(context)
+    if program is None or stray:
+        raise InputError("give the program last, after --: trace -o FILE -- PROGRAM")
+    if output == "-":
+        raise InputError("-o takes a file or a named pipe, not '-'")
+    refuse_overwrite(output, *program)
+    first = 0 if skip is None else values.count("skip", skip)
+    limit = (
+        None if instructions is None else values.count("instructions", instructions, 1)
+    )
+    with progress_bar() as report:
+        if report is not None:
+            report(Progress("tracing"))
+        summary = tracer.trace(
+            program,
+            output,
+            skip=first,
+            instructions=limit,
+            stdin=stdin,
+            stdout=stdout,
+            values=store_values,
+            finish=finish,
+        )
+    if as_json:
+        print(json.dumps(dataclasses.asdict(summary), indent=2), flush=True)
+        return
+    from secnvm import tables
+
+    counts = (
+        f"{summary.loads:,} loads, {summary.stores:,} stores "
+        f"({summary.stack_stores:,} to the stack)",
+        f"{summary.flushes:,} flushes, {summary.fences:,} fences",
+    )
+    title = tables.plain(f"{output}: {summary.instructions:,} instructions", "bold")
+    tables.show([title, *map(tables.plain, counts)])
