@@ -234,7 +234,7 @@ def test_a_failed_run_leaves_the_old_file_alone(out, cases, counted):
         (["true"], {"instructions": 0}, "instructions must be"),
         (["true"], {"stdin": "/no/such"}, "cannot read /no/such"),
         (["true"], {"stdout": "/no/such"}, "cannot write /no/such"),
-        (["true"], {"stdin": "out.trace"}, "would overwrite"),
+        (["true"], {"stdout": "out.trace"}, "cannot hold"),
     ],
 )
 def test_bad_input_names_its_cause(out, monkeypatch, program, options, cause):

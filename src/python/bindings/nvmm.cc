@@ -69,7 +69,17 @@ fillNvmm(py::module_ &module)
     module.def("schemes", &schemes);
     module.def("profile_names", &replay::profileNames);
     module.def("open_profile", &replay::openProfile);
-    module.def("open_trace", &replay::openTrace, WithoutGil());
+    module.def(
+        "open_trace",
+        [](const std::string &path, const std::string &name) {
+            // The hook lets Ctrl-C through while a traced program is silent.
+            return replay::openTrace(path, name, [] {
+                const py::gil_scoped_acquire lock;
+                if (PyErr_CheckSignals() != 0)
+                    throw py::error_already_set();
+            });
+        },
+        WithoutGil());
     module.def("replay", &runReplay, "source"_a, "params"_a, "schemes"_a,
                py::kw_only(), "skip"_a = 0, "warmup"_a = 0,
                "instructions"_a = 0, "threads"_a = 0,

@@ -5,11 +5,9 @@ import json
 import logging
 import os
 import resource
-import secrets
 import select
 import shutil
 import signal
-import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,6 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from secnvm.errors import InputError, RunError
+from secnvm.files import atomic_output, refuse_overwrite
 from secnvm.tracer_build import valgrind_command
 
 _log = logging.getLogger(__name__)
@@ -63,8 +62,7 @@ class _Request:
         if self.instructions is not None:
             _check_count("instructions", self.instructions, 1)
         _check_program(os.fspath(self.program[0]))
-        if _same_file(self.stdin, self.stdout):
-            raise InputError(f"{self.stdout} is both the program's input and output")
+        refuse_overwrite(self.stdout, self.stdin, shutil.which(self.program[0]))
 
     def command(self, trace_fd: int, status_fd: int) -> list[str]:
         stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
@@ -110,9 +108,9 @@ def trace(
     standard error.
     """
     request = _Request(program, skip, instructions, stdin, stdout, values, finish)
-    for other in (stdin, stdout, shutil.which(program[0])):
-        if _same_file(output, other):
-            raise InputError(f"the trace would overwrite {other}")
+    refuse_overwrite(output, stdin, shutil.which(program[0]))
+    if stdout and os.path.realpath(stdout) == os.path.realpath(output) != os.devnull:
+        raise InputError(f"{output} cannot hold the trace and the program's output")
     with _whole_file(output) as file, _start(request, file) as recording:
         return recording.result()
 
@@ -277,40 +275,15 @@ def _check_program(name: str) -> None:
         raise InputError(f"{name} is neither a Linux x86-64 program nor a #! script")
 
 
-def _same_file(a: str | Path | None, b: str | Path | None) -> bool:
-    if a is None or b is None or _is_special(a):
-        return False
-    return os.path.realpath(a) == os.path.realpath(b)
-
-
-def _is_special(path: str | Path) -> bool:
-    """Whether it is there but no plain file, as /dev/null and pipes are."""
-    try:
-        return not stat.S_ISREG(os.stat(path).st_mode)
-    except OSError:
-        return False
-
-
-def _open(path: str | Path, mode: str, name: str | Path | None = None) -> IO[bytes]:
+def _open(path: str | Path, mode: str) -> IO[bytes]:
     try:
         return open(path, mode)
     except OSError as error:
         verb = "read" if mode == "rb" else "write"
-        raise InputError(f"cannot {verb} {name or path}: {error.strerror}") from None
+        raise InputError(f"cannot {verb} {path}: {error.strerror}") from None
 
 
 @contextmanager
 def _whole_file(path: str | Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only if the block succeeds."""
-    if _is_special(path):
-        with _open(path, "wb") as file:
-            yield file
-        return
-    target = Path(os.path.realpath(path))
-    partial = target.parent / f".secnvm-{secrets.token_hex(6)}.part"
-    with _open(partial, "xb", path) as file:
-        try:
-            yield file
-            os.replace(partial, target)
-        finally:
-            partial.unlink(missing_ok=True)
+    with atomic_output(path) as partial, _open(partial, "wb") as file:
+        yield file

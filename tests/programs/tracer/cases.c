@@ -13,9 +13,10 @@
 
 // The tests find these stores by their value.
 static void
-tag(volatile uint64_t *place, unsigned number)
+tag(uint64_t *place, unsigned number)
 {
     *place = 0x7a67000000000000 + number;
+    __asm__ volatile("" : : "r"(place) : "memory");
 }
 
 static uint64_t global;
