@@ -25,6 +25,10 @@ declareCore(ParamSpecs &specs)
          ParamSpec::count("issue_width", "8", 1, 12, "instructions",
                           "Instructions that enter, and that retire, in a "
                           "cycle (gem5: every width of the O3 CPU)"),
+         ParamSpec::real("trace_ipc", "2.5", 0.01, 12, "instructions a cycle",
+                         "The rate of a trace's instructions while nothing "
+                         "stalls; it stands for the register dependences and "
+                         "micro-ops that a trace lacks (replay only)"),
          ParamSpec::count("window", "192", 8, 4096, "instructions",
                           "The reorder buffer (gem5: numROBEntries)"),
          ParamSpec::count("load_queue", "32", 2, 1024, "entries",

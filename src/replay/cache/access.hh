@@ -1,0 +1,58 @@
+// What the cores execute: a trace's records after the page map and the caches
+// have seen them. Each access lies in one physical line, and says where that
+// line was found and what it pushed out.
+
+#ifndef SECNVM_REPLAY_CACHE_ACCESS_HH
+#define SECNVM_REPLAY_CACHE_ACCESS_HH
+
+#include <cstdint>
+#include <vector>
+
+#include "replay/trace/record.hh"
+
+namespace secnvm::replay
+{
+
+enum class Level : uint8_t
+{
+    L1,
+    L2,
+    Llc,
+    Memory,
+};
+
+struct Access
+{
+    Addr addr = 0;
+    // These three and `flags` are as in a Record, but `dependence` counts
+    // accesses, and `value` is an offset in AccessBatch::values.
+    uint32_t instructions = 0;
+    uint32_t value = 0;
+    uint16_t dependence = 0;
+    uint8_t size = 0;
+    Op op = Op::Compute;
+    uint8_t flags = 0;
+    Level level = Level::L1;
+    // The dirty lines that it sends to memory: the next so many of
+    // AccessBatch::writeBacks. A flush sends at most its own.
+    uint8_t writeBacks = 0;
+};
+
+struct AccessBatch
+{
+    std::vector<Access> accesses;
+    std::vector<Addr> writeBacks;
+    std::vector<uint8_t> values;
+
+    void
+    clear()
+    {
+        accesses.clear();
+        writeBacks.clear();
+        values.clear();
+    }
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_CACHE_ACCESS_HH

@@ -1,0 +1,147 @@
+#include "replay/cache/hierarchy.hh"
+
+#include <algorithm>
+#include <optional>
+
+namespace secnvm::replay
+{
+namespace
+{
+
+// Takes a dirty line from the level above, and gives its own dirty victim.
+std::optional<Addr>
+absorb(TagArray &cache, std::optional<Addr> line)
+{
+    if (!line || cache.touch(*line, true))
+        return std::nullopt;
+    return cache.insert(*line, true);
+}
+
+} // anonymous namespace
+
+TagArray
+makeCache(const ParamSet &params, const std::string &name)
+{
+    return {params.count(name),
+            static_cast<unsigned>(params.count(name + "_ways"))};
+}
+
+Hierarchy::Hierarchy(const ParamSet &params, PageMap &pages, TagArray &llc)
+    : pages(pages), l1(makeCache(params, "l1")), l2(makeCache(params, "l2")),
+      llc(llc)
+{}
+
+inline uint16_t
+Hierarchy::renumber(unsigned dependence) const
+{
+    const uint64_t distance =
+        loadAccesses -
+        lastAccess[(loadRecords - dependence) % RememberedLoads];
+    const bool known = dependence - uint64_t(1) <
+                       std::min<uint64_t>(loadRecords, RememberedLoads);
+    return known && distance < RememberedLoads ? distance + 1 : 0;
+}
+
+inline void
+Hierarchy::lookUp(Access &access, AccessBatch &out)
+{
+    const bool write = access.op == Op::Store;
+    loadAccesses += !write;
+    if (l1.touch(lineOf(access.addr), write))
+        return;
+    const size_t before = out.writeBacks.size();
+    access.level = fill(lineOf(access.addr), write, out.writeBacks);
+    access.writeBacks = out.writeBacks.size() - before;
+}
+
+void
+Hierarchy::filter(const Record *first, const Record *last,
+                  const std::vector<uint8_t> &values, AccessBatch &out)
+{
+    for (const Record *record = first; record != last; record++) {
+        const bool data = record->op == Op::Load || record->op == Op::Store;
+        if (data && (record->addr % LineBytes + record->size > LineBytes ||
+                     record->flags & Record::HasValue)) {
+            split(*record, values, out);
+        } else {
+            Access &access = out.accesses.emplace_back();
+            access.instructions = record->instructions;
+            access.op = record->op;
+            access.flags = record->flags;
+            access.dependence = renumber(record->dependence);
+            if (data) {
+                access.addr = pages.translate(record->addr);
+                access.size = record->size;
+                lookUp(access, out);
+            } else if (record->op == Op::Flush) {
+                access.addr = lineOf(pages.translate(record->addr));
+                flush(access, out);
+            }
+        }
+        if (record->op == Op::Load)
+            lastAccess[loadRecords++ % RememberedLoads] = loadAccesses;
+    }
+}
+
+// The general case of a load or a store: any size, with or without its bytes.
+void
+Hierarchy::split(const Record &record, const std::vector<uint8_t> &values,
+                 AccessBatch &out)
+{
+    for (unsigned done = 0; done < record.size;) {
+        const Addr addr = record.addr + done;
+        Access &access = out.accesses.emplace_back();
+        access.addr = pages.translate(addr);
+        access.instructions = done == 0 ? record.instructions : 0;
+        access.dependence = renumber(record.dependence);
+        access.size = std::min<unsigned>(record.size - done,
+                                         LineBytes - addr % LineBytes);
+        access.op = record.op;
+        access.flags = record.flags;
+        if (record.flags & Record::HasValue) {
+            const uint8_t *bytes = &values[record.value + done];
+            access.value = out.values.size();
+            out.values.insert(out.values.end(), bytes, bytes + access.size);
+        }
+        lookUp(access, out);
+        done += access.size;
+    }
+}
+
+Level
+Hierarchy::fill(Addr line, bool write, std::vector<Addr> &write_backs)
+{
+    const auto leave = [&](std::optional<Addr> victim) {
+        if (victim)
+            write_backs.push_back(*victim);
+    };
+
+    Level level = Level::L2;
+    bool dirty = false;
+    if (l2.touch(line, false)) {
+        dirty = l2.clean(line);
+    } else {
+        if (llc.touch(line, false)) {
+            level = Level::Llc;
+            dirty = llc.clean(line);
+        } else {
+            level = Level::Memory;
+            leave(llc.insert(line, false));
+        }
+        leave(absorb(llc, l2.insert(line, false)));
+    }
+    leave(absorb(llc, absorb(l2, l1.insert(line, dirty || write))));
+    return level;
+}
+
+void
+Hierarchy::flush(Access &access, AccessBatch &out)
+{
+    if (l1.clean(access.addr) || l2.clean(access.addr) ||
+        llc.clean(access.addr)) {
+        out.writeBacks.push_back(access.addr);
+        access.writeBacks = 1;
+    }
+}
+
+} // namespace secnvm::replay

@@ -1,0 +1,60 @@
+// One core's view of memory: its page map, its private L1 and L2, and an LLC
+// that others may share. It turns records into accesses, in program order and
+// with no notion of time, so one pass serves the machines of every scheme.
+//
+// As in gem5's classic caches, a miss fills every level, no level evicts from
+// another, and only dirty victims move down. A line's dirtiness moves up with
+// it, so at most one copy is dirty.
+
+#ifndef SECNVM_REPLAY_CACHE_HIERARCHY_HH
+#define SECNVM_REPLAY_CACHE_HIERARCHY_HH
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "mem/secure/base/params.hh"
+#include "replay/cache/access.hh"
+#include "replay/cache/page_map.hh"
+#include "replay/cache/tag_array.hh"
+
+namespace secnvm::replay
+{
+
+// The cache whose size is the parameter `name`.
+TagArray makeCache(const ParamSet &params, const std::string &name);
+
+class Hierarchy
+{
+  public:
+    Hierarchy(const ParamSet &params, PageMap &pages, TagArray &llc);
+
+    // Appends the accesses of the records from `first` to before `last`, whose
+    // values are in `values`. Throws InputError.
+    void filter(const Record *first, const Record *last,
+                const std::vector<uint8_t> &values, AccessBatch &out);
+
+  private:
+    // No load queue is longer, so an older load has always retired.
+    static constexpr unsigned RememberedLoads = 1024;
+
+    void split(const Record &record, const std::vector<uint8_t> &values,
+               AccessBatch &out);
+    uint16_t renumber(unsigned dependence) const;
+    void lookUp(Access &access, AccessBatch &out);
+    Level fill(Addr line, bool write, std::vector<Addr> &write_backs);
+    void flush(Access &access, AccessBatch &out);
+
+    PageMap &pages;
+    TagArray l1;
+    TagArray l2;
+    TagArray &llc;
+    uint64_t loadRecords = 0;
+    uint64_t loadAccesses = 0;
+    // For each recent load record, the number of its last access.
+    std::array<uint64_t, RememberedLoads> lastAccess{};
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_CACHE_HIERARCHY_HH

@@ -1,0 +1,80 @@
+// The LLC's port to the secure controller, which all cores share. Requests
+// reach the controller in order, so a refused one holds up those behind it.
+
+#ifndef SECNVM_REPLAY_CORE_MEMORY_PORT_HH
+#define SECNVM_REPLAY_CORE_MEMORY_PORT_HH
+
+#include "mem/secure/base/ring.hh"
+#include "mem/secure/nvmm/secure_memory.hh"
+
+namespace secnvm::replay
+{
+
+class MemoryPort
+{
+  public:
+    explicit MemoryPort(nvmm::SecureMemory &memory) : memory(memory)
+    {
+        memory.onRetry([this] { send(); });
+    }
+    MemoryPort(const MemoryPort &) = delete;
+    MemoryPort &operator=(const MemoryPort &) = delete;
+
+    // `done` runs when the line is back.
+    void
+    read(Addr line, const Callback &done)
+    {
+        add({line, false, done});
+    }
+
+    // `accepted` may run before this returns.
+    void
+    writeBack(Addr line, const Callback &accepted)
+    {
+        add({line, true, accepted});
+    }
+
+    bool
+    idle() const
+    {
+        return requests.empty();
+    }
+
+  private:
+    struct Request
+    {
+        Addr line = 0;
+        bool write = false;
+        Callback then;
+    };
+
+    void
+    add(const Request &request)
+    {
+        requests.push(request);
+        if (requests.size() == 1)
+            send();
+    }
+
+    void
+    send()
+    {
+        while (!requests.empty()) {
+            const Request request = requests.front();
+            if (request.write ? !memory.writeBack(request.line)
+                              : !memory.read(request.line, request.then))
+                return;
+            // Still at the front, so what this adds only joins the queue.
+            if (request.write)
+                request.then();
+            requests.pop();
+        }
+    }
+
+    nvmm::SecureMemory &memory;
+    Ring<Request> requests;
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_CORE_MEMORY_PORT_HH

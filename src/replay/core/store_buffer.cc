@@ -1,0 +1,116 @@
+#include "replay/core/store_buffer.hh"
+
+#include <algorithm>
+
+namespace secnvm::replay
+{
+
+StoreBuffer::StoreBuffer(unsigned core, unsigned capacity,
+                         const Uncore &uncore, MissUnit &misses,
+                         const Callback &fenced)
+    : core(core), capacity(capacity), uncore(uncore), misses(misses),
+      fenced(fenced), entries(capacity), bytes(capacity)
+{
+    uncore.memory.onResume(core, [this] { release(); });
+}
+
+bool
+StoreBuffer::forwards(const Access &load) const
+{
+    for (uint64_t number = tail; number-- > head;) {
+        const Entry &store = entries[number];
+        const Addr end = store.addr + store.size;
+        if (store.op == Op::Store && store.addr < load.addr + load.size &&
+            load.addr < end)
+            return store.addr <= load.addr && load.addr + load.size <= end;
+    }
+    return false;
+}
+
+bool
+StoreBuffer::postpone(const MissUnit::Victim &victim)
+{
+    for (uint64_t number = victim.olderStores; number-- > head;) {
+        Entry &store = entries[number];
+        if (store.op == Op::Store && lineOf(store.addr) == victim.line) {
+            store.writeBack = true;
+            return true;
+        }
+    }
+    return false;
+}
+
+void
+StoreBuffer::start()
+{
+    Entry &entry = entries[head];
+    entry.time = std::max(entry.time, lastDone);
+    if (entry.op == Op::Fence) {
+        timer = entry.time;
+        return;
+    }
+    MissUnit::Fill *fill =
+        entry.op == Op::Store ? misses.pending(entry.addr) : nullptr;
+    if (!fill) {
+        timer = entry.time + uncore.latencies.l1Hit;
+        return;
+    }
+    misses.await(*fill, entry.time, [this] {
+        timer = std::max(uncore.events.now(),
+                         entries[head].time + uncore.latencies.l1Hit);
+    });
+}
+
+void
+StoreBuffer::complete()
+{
+    timer = Cycles::never();
+    const Entry &entry = entries[head];
+    if (entry.op == Op::Store) {
+        const nvmm::Store store{
+            entry.addr, entry.size, (entry.flags & Record::Stack) != 0,
+            entry.flags & Record::HasValue ? bytes[head].data() : nullptr};
+        if (uncore.memory.store(core, store))
+            release();
+    } else if (entry.op == Op::Fence) {
+        uncore.memory.fence(core);
+        release();
+        fenced();
+    } else {
+        uncore.memory.flush(core, entry.addr);
+        uncore.events.at(entry.time + uncore.latencies.toMemory,
+                         [this] { finishFlush(); });
+    }
+}
+
+// A flush goes down to the memory bus, which answers once the controller has
+// taken the line.
+void
+StoreBuffer::finishFlush()
+{
+    const auto answer = [this] {
+        uncore.events.after(uncore.latencies.fromMemory,
+                            [this] { release(); });
+    };
+    if (entries[head].writeBack)
+        uncore.port.writeBack(entries[head].addr, answer);
+    else
+        answer();
+}
+
+void
+StoreBuffer::release()
+{
+    Entry &entry = entries[head++];
+    entry.time = lastDone = uncore.events.now();
+    if (entry.writeBack && entry.op == Op::Store) {
+        // In an event of its own, as this may be inside the model's callback.
+        uncore.events.after(Cycles(0), [this, line = lineOf(entry.addr)] {
+            uncore.port.writeBack(line, [] {});
+        });
+    }
+    if (head != committed)
+        start();
+}
+
+} // namespace secnvm::replay

@@ -1,0 +1,124 @@
+// A core's stores, flushes and fences, from dispatch until they complete. Once
+// committed they leave in program order with one in flight, as on gem5's x86
+// O3 CPU, and each is reported to the model as it completes in L1.
+//
+// Its one timer is not an event, since most stores would then cost more to
+// schedule than to simulate: the machine calls complete() at due().
+
+#ifndef SECNVM_REPLAY_CORE_STORE_BUFFER_HH
+#define SECNVM_REPLAY_CORE_STORE_BUFFER_HH
+
+#include <algorithm>
+#include <cstdint>
+
+#include "replay/cache/access.hh"
+#include "replay/core/miss_unit.hh"
+#include "replay/core/slots.hh"
+#include "replay/core/uncore.hh"
+
+namespace secnvm::replay
+{
+
+class StoreBuffer
+{
+  public:
+    // `fenced` runs when a fence completes.
+    StoreBuffer(unsigned core, unsigned capacity, const Uncore &uncore,
+                MissUnit &misses, const Callback &fenced);
+
+    // Entries since the start of the run.
+    uint64_t
+    taken() const
+    {
+        return tail;
+    }
+    uint64_t
+    completed() const
+    {
+        return head;
+    }
+
+    // When the next entry has room, or never() if that is not known yet.
+    Cycles
+    roomAt() const
+    {
+        return tail - head == capacity ? Cycles::never()
+                                       : entries[tail - capacity].time;
+    }
+
+    // When the last completed entry left.
+    Cycles
+    freeAt() const
+    {
+        return lastDone;
+    }
+
+    // `values` is its batch's.
+    void
+    push(const Access &access, const uint8_t *values)
+    {
+        if (access.flags & Record::HasValue)
+            std::copy_n(values + access.value, access.size,
+                        bytes[tail].data());
+        entries[tail++] = {
+            access.addr,  Cycles(),
+            access.size,  access.op,
+            access.flags, access.op == Op::Flush && access.writeBacks != 0};
+    }
+
+    // The oldest entry that was not committed may leave from `when` on.
+    void
+    commit(Cycles when)
+    {
+        entries[committed].time = when;
+        if (committed++ == head)
+            start();
+    }
+
+    // Whether the youngest store that overlaps the load holds all its bytes.
+    bool forwards(const Access &load) const;
+
+    // If an older store to the victim is still here, the write-back must carry
+    // its bytes: this then sends it after that store, and returns true.
+    bool postpone(const MissUnit::Victim &victim);
+
+    Cycles
+    due() const
+    {
+        return timer;
+    }
+    void complete();
+
+  private:
+    struct Entry
+    {
+        Addr addr = 0;
+        // When it committed, then when it started, and last when it left.
+        Cycles time;
+        uint8_t size = 0;
+        Op op = Op::Store;
+        uint8_t flags = 0;
+        bool writeBack = false;
+    };
+
+    void start();
+    void finishFlush();
+    void release();
+
+    unsigned core;
+    unsigned capacity;
+    Uncore uncore;
+    MissUnit &misses;
+    Callback fenced;
+    Slots<Entry> entries;
+    Slots<LineData> bytes;
+    uint64_t head = 0;
+    uint64_t committed = 0;
+    uint64_t tail = 0;
+    Cycles lastDone;
+    Cycles timer = Cycles::never();
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_CORE_STORE_BUFFER_HH

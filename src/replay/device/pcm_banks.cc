@@ -1,0 +1,138 @@
+#include "replay/device/pcm_banks.hh"
+
+#include <cmath>
+
+namespace secnvm::replay
+{
+namespace
+{
+
+unsigned
+log2Of(uint64_t power_of_two)
+{
+    return __builtin_ctzll(power_of_two);
+}
+
+} // anonymous namespace
+
+Picoseconds
+pcmTime(const ParamSet &params, const char *name)
+{
+    return Picoseconds(std::llround(params.real(name) * 1000));
+}
+
+PcmBanks::PcmBanks(const ParamSet &params)
+    : tRCD(pcmTime(params, "pcm_trcd")), tCL(pcmTime(params, "pcm_tcl")),
+      tBURST(pcmTime(params, "pcm_tburst")), tWR(pcmTime(params, "pcm_twr")),
+      tXAW(pcmTime(params, "pcm_txaw")), tRFC(pcmTime(params, "pcm_trfc")),
+      tRP(pcmTime(params, "pcm_trp")), tRAS(pcmTime(params, "pcm_tras")),
+      tRTP(pcmTime(params, "pcm_trtp")), tRRD(pcmTime(params, "pcm_trrd")),
+      tWTR(pcmTime(params, "pcm_twtr")), tRTW(pcmTime(params, "pcm_trtw")),
+      tCS(pcmTime(params, "pcm_tcs")), tREFI(pcmTime(params, "pcm_trefi")),
+      bankBits(log2Of(params.count("pcm_banks"))),
+      bankShift(log2Of(params.is("pcm_address_map", "RoRaBaCoCh")
+                           ? params.count("pcm_row_size")
+                           : LineBytes)),
+      rowShift(
+          log2Of(params.count("pcm_row_size") * params.count("pcm_ranks")) +
+          bankBits),
+      ranks(params.count("pcm_ranks")), banks(ranks.size() << bankBits),
+      refreshAt(tREFI)
+{
+    for (Rank &rank : ranks)
+        rank.windowEnds.resize(params.count("pcm_activation_limit"));
+}
+
+PcmBanks::Place
+PcmBanks::locate(Addr line) const
+{
+    return {static_cast<unsigned>(line >> bankShift & (banks.size() - 1)),
+            line >> rowShift};
+}
+
+Picoseconds
+PcmBanks::turnaround(bool to_write) const
+{
+    return std::min(to_write ? tRTW : tWTR, tCS);
+}
+
+Picoseconds
+PcmBanks::nextChoiceAt(Picoseconds now) const
+{
+    return std::max(busAt, now + tRP + tRCD) - tRP - tRCD;
+}
+
+Picoseconds
+PcmBanks::access(Place place, bool write, Picoseconds now)
+{
+    Bank &bank = banks[place.bank];
+    if (bank.row != place.row) {
+        close(place.bank, now);
+        activate(place, now);
+    }
+    bank.accesses++;
+
+    const Picoseconds command =
+        std::max({columnAt(place.bank, write), busAt, now});
+    const Picoseconds end = command + tCL + tBURST;
+    bank.prechargeAt =
+        std::max(bank.prechargeAt, write ? end + tWR : command + tRTP);
+
+    busAt = command + tBURST;
+    const Rank &own = ranks[place.bank >> bankBits];
+    for (Rank &rank : ranks) {
+        const bool same = &rank == &own;
+        const Picoseconds to_read = write ? tCL + tWTR : Picoseconds();
+        const Picoseconds to_write = write ? Picoseconds() : tRTW;
+        rank.readAt = std::max(rank.readAt, busAt + (same ? to_read : tCS));
+        rank.writeAt = std::max(rank.writeAt, busAt + (same ? to_write : tCS));
+    }
+    return end;
+}
+
+void
+PcmBanks::close(unsigned bank, Picoseconds now)
+{
+    Bank &state = banks[bank];
+    if (state.row == NoRow)
+        return;
+    state.row = NoRow;
+    state.activateAt = std::max(state.prechargeAt, now) + tRP;
+}
+
+void
+PcmBanks::activate(Place place, Picoseconds now)
+{
+    const Picoseconds time = activateAt(place.bank, now);
+    Bank &bank = banks[place.bank];
+    bank.row = place.row;
+    bank.accesses = 0;
+    bank.columnAt = time + tRCD;
+    bank.prechargeAt = time + tRAS;
+
+    Rank &rank = ranks[place.bank >> bankBits];
+    rank.windowEnds[rank.oldest] = time + tXAW;
+    if (++rank.oldest == rank.windowEnds.size())
+        rank.oldest = 0;
+    rank.activateAt = std::max(time + tRRD, rank.windowEnds[rank.oldest]);
+}
+
+void
+PcmBanks::applyRefresh(Picoseconds now)
+{
+    const Picoseconds due =
+        now - Picoseconds((now - refreshAt).count() % tREFI.count());
+    refreshAt = due + tREFI;
+    for (unsigned rank = 0; rank < ranks.size(); rank++) {
+        Picoseconds start = due;
+        for (unsigned bank = rank << bankBits; bank < (rank + 1) << bankBits;
+             bank++) {
+            close(bank, due);
+            start = std::max(start, banks[bank].activateAt);
+        }
+        ranks[rank].activateAt =
+            std::max(ranks[rank].activateAt, start + tRFC);
+    }
+}
+
+} // namespace secnvm::replay

@@ -1,0 +1,211 @@
+#include "replay/device/pcm_device.hh"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace secnvm::replay
+{
+namespace
+{
+
+uint64_t &
+count(Stats &stats, const char *name, const char *help)
+{
+    return stats.counter({"device", name, "count", help});
+}
+
+} // anonymous namespace
+
+PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats)
+    : events(events), period(std::llround(1000 / params.real("clock_ghz"))),
+      frontend(pcmTime(params, "pcm_frontend")),
+      backend(pcmTime(params, "pcm_backend")),
+      readCapacity(params.count("pcm_read_queue")),
+      writeCapacity(params.count("pcm_write_queue")),
+      writeHigh(writeCapacity * params.count("pcm_write_high") / 100),
+      writeLow(writeCapacity * params.count("pcm_write_low") / 100),
+      minReads(params.count("pcm_min_reads")),
+      minWrites(params.count("pcm_min_writes")),
+      maxRowAccesses(params.count("pcm_max_row_accesses")),
+      adaptive(params.is("pcm_page_policy", "open_adaptive") ||
+               params.is("pcm_page_policy", "close_adaptive")),
+      closePage(params.is("pcm_page_policy", "close") ||
+                params.is("pcm_page_policy", "close_adaptive")),
+      banks(params), reads(banks, false), writes(banks, true),
+      bankReads(count(stats, "pcm_bank_reads", "Reads that reached a bank")),
+      bankWrites(
+          count(stats, "pcm_bank_writes", "Writes that reached a bank")),
+      rowHits(
+          count(stats, "pcm_row_hits", "Accesses that found their row open")),
+      mergedWrites(count(stats, "pcm_merged_writes",
+                         "Writes that replaced a queued one")),
+      forwardedReads(count(stats, "pcm_forwarded_reads",
+                           "Reads that the write queue served"))
+{
+    stats.formula({"device", "pcm_row_hit_rate", "ratio",
+                   "Share of the banks' accesses that found their row open"},
+                  [this] { return ratio(rowHits, bankReads + bankWrites); });
+    stats.formula(
+        {"device", "pcm_read_latency_mean", "cycles",
+         "From a read's acceptance to its answer, mean"},
+        [this] { return ratio(readCycles, bankReads + forwardedReads); });
+    stats.onReset([this] { readCycles = 0; });
+}
+
+bool
+PcmDevice::tryRead(Addr line, BlockKind, const Callback &done)
+{
+    while (!transfers.empty() && transfers.front() <= present())
+        transfers.pop();
+    if (reads.size() + transfers.size() >= readCapacity) {
+        readRefused = true;
+        offerReadRetry();
+        return false;
+    }
+    if (queuedWrites.find(line)) {
+        forwardedReads++;
+        readCycles += cycleOf(frontend).count();
+        events.after(cycleOf(frontend), done);
+        return true;
+    }
+    reads.push({line, banks.locate(line), present(), done});
+    wake();
+    return true;
+}
+
+bool
+PcmDevice::tryWrite(Addr line, BlockKind)
+{
+    if (writes.size() == writeCapacity) {
+        writeRefused = true;
+        return false;
+    }
+    if (std::exchange(queuedWrites[line], true)) {
+        mergedWrites++;
+        return true;
+    }
+    writes.push({line, banks.locate(line), present(), Callback()});
+    if (writes.size() > writeLow)
+        wake();
+    return true;
+}
+
+void
+PcmDevice::wake()
+{
+    if (awake)
+        return;
+    awake = true;
+    choiceAt = present();
+    events.after(Cycles(0), [this] { schedule(); });
+}
+
+void
+PcmDevice::schedule()
+{
+    while (choiceAt <= present()) {
+        banks.refresh(choiceAt);
+        if (writing) {
+            serveWrites();
+        } else if (!serveReads()) {
+            awake = false;
+            return;
+        }
+        choiceAt = banks.nextChoiceAt(choiceAt);
+        if (writeRefused && writes.size() < writeCapacity) {
+            writeRefused = false;
+            sendRetry();
+        }
+    }
+    events.at(cycleOf(choiceAt), [this] { schedule(); });
+}
+
+// Returns false if there is nothing to do.
+bool
+PcmDevice::serveReads()
+{
+    if (reads.size() == 0) {
+        justTurned = false;
+        if (writes.size() <= writeLow)
+            return false;
+        turnBus();
+        return true;
+    }
+
+    const PcmQueue::Request request = take(reads);
+    const Picoseconds end = access(reads, request.place);
+    const Cycles answer_at = cycleOf(end + frontend + backend);
+    events.at(answer_at, request.done);
+    transfers.push(end);
+    offerReadRetry();
+    bankReads++;
+    readCycles += (answer_at - cycleOf(request.arrival)).count();
+
+    if (writes.size() > writeHigh &&
+        (sinceTurn >= minReads || reads.size() == 0))
+        turnBus();
+    return true;
+}
+
+void
+PcmDevice::serveWrites()
+{
+    const PcmQueue::Request request = take(writes);
+    access(writes, request.place);
+    queuedWrites.erase(request.line);
+    bankWrites++;
+
+    if (writes.size() == 0 || writes.size() + minWrites < writeLow ||
+        (reads.size() != 0 && sinceTurn >= minWrites))
+        turnBus();
+}
+
+PcmQueue::Request
+PcmDevice::take(PcmQueue &queue)
+{
+    Picoseconds bus_at = banks.busFreeAt();
+    if (std::exchange(justTurned, false))
+        bus_at += banks.turnaround(writing);
+    sinceTurn++;
+    const PcmQueue::Request request =
+        queue.take(choiceAt, std::max(bus_at, choiceAt));
+    // It may have come in the part of this cycle after the choice was due.
+    choiceAt = std::max(choiceAt, request.arrival);
+    return request;
+}
+
+Picoseconds
+PcmDevice::access(const PcmQueue &queue, PcmBanks::Place place)
+{
+    rowHits += banks.openRow(place.bank) == place.row;
+    const Picoseconds end = banks.access(place, writing, choiceAt);
+
+    const bool close = adaptive
+                           ? !queue.wantsRow(place) &&
+                                 (closePage || queue.wantsBank(place.bank))
+                           : closePage;
+    if (close || banks.rowAccesses(place.bank) == maxRowAccesses)
+        banks.close(place.bank, choiceAt);
+    return end;
+}
+
+void
+PcmDevice::turnBus()
+{
+    writing = !writing;
+    justTurned = true;
+    sinceTurn = 0;
+}
+
+// The first transfer to end makes room. If none has begun, the next one will.
+void
+PcmDevice::offerReadRetry()
+{
+    if (readRefused && !transfers.empty()) {
+        readRefused = false;
+        events.at(cycleOf(transfers.front()), [this] { sendRetry(); });
+    }
+}
+
+} // namespace secnvm::replay

@@ -1,0 +1,137 @@
+#include "replay/feeder.hh"
+
+#include <limits>
+#include <string>
+
+#include "mem/secure/base/errors.hh"
+
+namespace secnvm::replay
+{
+namespace
+{
+
+// Enough that handing a chunk to another thread costs little, and few enough
+// that it stays in the host's caches.
+constexpr size_t ChunkAccesses = 16384;
+
+} // anonymous namespace
+
+Feeder::Feeder(TraceSource &source, const ParamSet &params,
+               const RunOptions &options)
+    : source(source), options(options), pages(params, source.name()),
+      llc(makeCache(params, "llc")), caches(params, pages, llc)
+{
+    enter(Region::Skip);
+}
+
+bool
+Feeder::nextPrologue(SteadySource &steady, AccessBatch &out)
+{
+    Batch prologue;
+    if (!steady.nextPrologue(prologue))
+        return false;
+    out.clear();
+    const Record *first = prologue.records.data();
+    caches.filter(first, first + prologue.records.size(), prologue.values,
+                  out);
+    return true;
+}
+
+bool
+Feeder::next(Chunk &chunk)
+{
+    chunk.clear();
+    chunk.endsWarmup = false;
+    while (region != Region::Done && chunk.accesses.size() < ChunkAccesses) {
+        if (cursor == batch.records.size() && !refill()) {
+            checkEnd();
+            region = Region::Done;
+        } else if (take(chunk)) {
+            chunk.endsWarmup = region == Region::Warmup;
+            enter(static_cast<Region>(static_cast<int>(region) + 1));
+            if (chunk.endsWarmup)
+                return true;
+        }
+    }
+    if (options.progress)
+        options.progress(consumed);
+    return !chunk.accesses.empty();
+}
+
+// Enters the first region, from this one on, that is not empty.
+void
+Feeder::enter(Region first)
+{
+    region = first;
+    if (region == Region::Skip && options.skip == 0)
+        region = Region::Warmup;
+    if (region == Region::Warmup && options.warmup == 0)
+        region = Region::Measure;
+    left = length(region);
+}
+
+uint64_t
+Feeder::length(Region which) const
+{
+    if (which == Region::Skip)
+        return options.skip;
+    if (which == Region::Warmup)
+        return options.warmup;
+    return options.instructions != 0 ? options.instructions
+                                     : std::numeric_limits<uint64_t>::max();
+}
+
+bool
+Feeder::refill()
+{
+    // A skip fills no chunk, and may be long.
+    if (region == Region::Skip && options.progress)
+        options.progress(consumed);
+    cursor = 0;
+    return source.next(batch);
+}
+
+bool
+Feeder::take(Chunk &chunk)
+{
+    Record *const first = batch.records.data() + cursor;
+    Record *const end = batch.records.data() + batch.records.size();
+    Record *last = first;
+    uint64_t room = left;
+    for (; last != end && last->instructions <= room; last++)
+        room -= last->instructions;
+
+    // The record that crosses the boundary leaves its first instructions here.
+    Record rest;
+    if (last != end) {
+        rest.instructions = room;
+        last->instructions -= room;
+        room = 0;
+    }
+    if (region != Region::Skip) {
+        caches.filter(first, last, batch.values, chunk);
+        if (rest.instructions != 0)
+            caches.filter(&rest, &rest + 1, batch.values, chunk);
+    }
+    measuredAny |= region == Region::Measure && last != first;
+    consumed += left - room;
+    left = room;
+    cursor += last - first;
+    return last != end;
+}
+
+void
+Feeder::checkEnd() const
+{
+    if (measuredAny)
+        return;
+    if (options.skip == 0 && options.warmup == 0)
+        throw InputError(source.name() + ": the trace is empty");
+    throw InputError(
+        source.name() + ": the trace ends after " + std::to_string(consumed) +
+        " instructions, so nothing is left to measure after skip=" +
+        std::to_string(options.skip) +
+        " and warmup=" + std::to_string(options.warmup));
+}
+
+} // namespace secnvm::replay

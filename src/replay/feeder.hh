@@ -1,0 +1,70 @@
+// Reads a workload once, and prepares it for every machine of a run: it cuts
+// out the warm-up and the measured instructions, and passes them through the
+// caches. An access belongs to the region of the instruction that makes it,
+// wherever the source's records and batches happen to end.
+
+#ifndef SECNVM_REPLAY_FEEDER_HH
+#define SECNVM_REPLAY_FEEDER_HH
+
+#include <cstdint>
+
+#include "replay/cache/hierarchy.hh"
+#include "replay/profile/steady_source.hh"
+#include "replay/run.hh"
+
+namespace secnvm::replay
+{
+
+struct Chunk : AccessBatch
+{
+    // Measurement begins after these accesses.
+    bool endsWarmup = false;
+};
+
+class Feeder
+{
+  public:
+    Feeder(TraceSource &source, const ParamSet &params,
+           const RunOptions &options);
+
+    // Passes the next part of the source's prologue through the caches.
+    // Returns false at its end.
+    bool nextPrologue(SteadySource &steady, AccessBatch &out);
+
+    // Returns false, with nothing in the chunk, when the run is over. Throws
+    // InputError.
+    bool next(Chunk &chunk);
+
+  private:
+    enum class Region
+    {
+        Skip,
+        Warmup,
+        Measure,
+        Done,
+    };
+
+    void enter(Region first);
+    uint64_t length(Region which) const;
+    bool refill();
+    // Takes the batch's records up to the region's end; true if it got there.
+    bool take(Chunk &chunk);
+    void checkEnd() const;
+
+    TraceSource &source;
+    const RunOptions &options;
+    PageMap pages;
+    TagArray llc;
+    Hierarchy caches;
+    Batch batch;
+    size_t cursor = 0;
+    Region region = Region::Skip;
+    // Instructions that the region still takes.
+    uint64_t left = 0;
+    uint64_t consumed = 0;
+    bool measuredAny = false;
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_FEEDER_HH

@@ -1,0 +1,61 @@
+// One simulated computer under one scheme: a core, the secure controller and
+// the device, on one event queue. It shares nothing with other machines, so
+// each may run on a thread of its own.
+
+#ifndef SECNVM_REPLAY_MACHINE_HH
+#define SECNVM_REPLAY_MACHINE_HH
+
+#include <memory>
+#include <string>
+
+#include "mem/secure/base/event_queue.hh"
+#include "mem/secure/base/stats.hh"
+#include "mem/secure/nvmm/secure_memory.hh"
+#include "replay/core/core.hh"
+#include "replay/run.hh"
+
+namespace secnvm::replay
+{
+
+class Machine
+{
+  public:
+    // `ipc` is the rate that the workload sustains when nothing stalls.
+    Machine(const std::string &scheme, const ParamSet &params, double ipc);
+
+    // Stores that came before the run. A persistency scheme has persisted
+    // them, so it owes nothing when their lines leave the caches.
+    void preload(const AccessBatch &batch);
+
+    // These three throw RunError if the scheme deadlocks.
+
+    void execute(const AccessBatch &batch);
+
+    // Lets everything in flight end, and measures from there. No count then
+    // holds a part of the warm-up's work.
+    void endWarmup();
+
+    RunResult finish();
+
+  private:
+    Cycles nextTime();
+    void step();
+    void runUntil(Cycles time);
+    // Returns when the last instruction and the last persist were done.
+    Cycles drain();
+    [[noreturn]] void deadlock(const std::string &symptom) const;
+
+    std::string scheme;
+    Stats stats;
+    EventQueue events;
+    std::unique_ptr<MemoryDevice> device;
+    nvmm::SecureMemory memory;
+    MemoryPort port;
+    CoreStats coreStats;
+    Core core;
+    Cycles start;
+};
+
+} // namespace secnvm::replay
+
+#endif // SECNVM_REPLAY_MACHINE_HH

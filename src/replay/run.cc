@@ -1,0 +1,74 @@
+#include "replay/run.hh"
+
+#include <memory>
+#include <thread>
+
+#include "mem/secure/base/errors.hh"
+#include "mem/secure/nvmm/secure_memory.hh"
+#include "replay/broadcast.hh"
+#include "replay/feeder.hh"
+#include "replay/machine.hh"
+#include "replay/machine_params.hh"
+#include "replay/profile/profiles.hh"
+
+namespace secnvm::replay
+{
+
+ParamSpecs
+paramSpecs()
+{
+    ParamSpecs specs = nvmm::paramSpecs();
+    for (const ParamSpecs &more : {machineParamSpecs(), profileParamSpecs()})
+        specs.insert(specs.end(), more.begin(), more.end());
+    return specs;
+}
+
+void
+resolveParams(ParamSet &params)
+{
+    nvmm::resolveParams(params);
+    checkMachineParams(params);
+}
+
+std::vector<RunResult>
+run(TraceSource &source, const ParamSet &params, const RunOptions &options)
+{
+    ParamSet resolved = params;
+    resolveParams(resolved);
+
+    auto *steady = dynamic_cast<SteadySource *>(&source);
+    if (steady && options.instructions == 0) {
+        throw InputError(source.name() +
+                         " never ends: say how many instructions to measure");
+    }
+    const double ipc = steady ? steady->ipc() : resolved.real("trace_ipc");
+
+    std::vector<std::unique_ptr<Machine>> machines;
+    machines.reserve(options.schemes.size());
+    for (const std::string &scheme : options.schemes)
+        machines.push_back(std::make_unique<Machine>(scheme, resolved, ipc));
+
+    Feeder feeder(source, resolved, options);
+    for (AccessBatch past; steady && feeder.nextPrologue(*steady, past);) {
+        for (const auto &machine : machines)
+            machine->preload(past);
+    }
+    broadcast(
+        machines.size(),
+        options.threads != 0 ? options.threads
+                             : std::thread::hardware_concurrency(),
+        [&](Chunk &chunk) { return feeder.next(chunk); },
+        [&](size_t index, const Chunk &chunk) {
+            machines[index]->execute(chunk);
+            if (chunk.endsWarmup)
+                machines[index]->endWarmup();
+        });
+
+    std::vector<RunResult> results;
+    results.reserve(machines.size());
+    for (const auto &machine : machines)
+        results.push_back(machine->finish());
+    return results;
+}
+
+} // namespace secnvm::replay
