@@ -4,6 +4,7 @@
 #ifndef SECNVM_BASE_POOL_HH
 #define SECNVM_BASE_POOL_HH
 
+#include <cstddef>
 #include <deque>
 #include <vector>
 
