@@ -74,6 +74,8 @@ oneByteKind(const UChar *code, Bool repeat)
         return InsnBranch;
     if (op == 0xff && ((code[1] >> 3 & 7) == 2 || (code[1] >> 3 & 7) == 4))
         return InsnIndirect;
+    if (op == 0xc4)
+        return InsnVector;
     Bool string = op >= 0xa4 && op <= 0xaf && op != 0xa8 && op != 0xa9;
     return string && repeat ? InsnRepeat : InsnOther;
 }

@@ -22,6 +22,8 @@ typedef enum
     // bt, bts, btr or btc on a register, for which VEX invents accesses.
     InsnBitTest,
     InsnCpuid,
+    // Three-byte AVX encoding. VEX loads an FMA's operand lane by lane.
+    InsnVector,
 } InsnKind;
 
 enum

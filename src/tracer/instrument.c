@@ -23,9 +23,9 @@ typedef struct
     // `recorder.executed` on entry, and the instructions since.
     IRExpr *before;
     UInt count;
-    // The current instruction, and whether it has loaded yet.
+    // The current instruction, and the size of its load once it has one.
     Insn insn;
-    Bool loaded;
+    IRConst *loaded;
 } Block;
 
 static IRExpr *
@@ -72,11 +72,15 @@ addCount(Block *b, const IRConst *target)
 static void
 addLoad(Block *b, IRExpr *addr, Int bytes, IRExpr *guard, IRTemp result)
 {
-    CALL(b->out, guard, recordLoad,
-         mkIRExprVec_4(number(b), addr, constant(bytes),
-                       shadowOf(&b->shadows, addr)));
+    if (b->loaded && b->insn.kind == InsnVector && !guard) {
+        b->loaded->Ico.U64 += bytes;
+    } else {
+        b->loaded = IRConst_U64(bytes);
+        CALL(b->out, guard, recordLoad,
+             mkIRExprVec_4(number(b), addr, IRExpr_Const(b->loaded),
+                           shadowOf(&b->shadows, addr)));
+    }
     shadowLoad(&b->shadows, result);
-    b->loaded = True;
 }
 
 static void
@@ -215,7 +219,7 @@ addStatement(Block *b, IRStmt *stmt)
 {
     if (stmt->tag == Ist_IMark) {
         b->insn = decode(stmt->Ist.IMark.addr, stmt->Ist.IMark.len);
-        b->loaded = False;
+        b->loaded = NULL;
         b->count++;
     } else if (stmt->tag == Ist_Exit) {
         if (recorder.recording && b->insn.kind == InsnBranch)

@@ -195,6 +195,12 @@ def test_memset_does_not_store_byte_by_byte(out, cases):
     assert 2**20 / 64 < tracer.trace([cases, "fill"], out).stores < 2**20 / 8
 
 
+@pytest.mark.skipif(" fma " not in Path("/proc/cpuinfo").read_text(), reason="no FMA")
+def test_a_vector_operand_is_one_load(record, cases):
+    events = record(cases, "fma")[1]
+    assert [(e.op, e.size) for e in events if DATA <= e.addr < DATA + 64] == [("L", 32)]
+
+
 @pytest.mark.skipif(not shutil.which("bzip2"), reason="needs bzip2")
 def test_bzip2_gives_its_own_output_and_the_same_trace_twice(out, tmp_path):
     plain, packed = tmp_path / "plain", tmp_path / "packed"

@@ -127,6 +127,12 @@ main(int argc, char **argv)
         branches(name[0] == 'r');
     if (!strcmp(name, "fill"))
         memset(page = malloc(1 << 20), 1, 1 << 20);
+    if (!strcmp(name, "fma"))
+        __asm__ volatile("vfmadd231ps (%0), %%ymm1, %%ymm0"
+                         :
+                         : "r"(mmap((void *)0x10000000, 4096, PROT_READ,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
+                         : "xmm0");
     if (!strcmp(name, "illegal"))
         __builtin_trap();
     if (!strcmp(name, "idle")) {
