@@ -35,7 +35,7 @@ decodeAddress(Insn *insn, const UChar *code, UInt rex)
     if (mod != 0 || base != 5)
         insn->base = registerOffset(base, rex & RexB);
     if (mod == 1) {
-        insn->displacement = (Char)*code++;
+        insn->displacement = (Long)(Char)*code++;
     } else if (mod == 2 || insn->base == NoRegister) {
         Int displacement = 0;
         __builtin_memcpy(&displacement, code, 4);
