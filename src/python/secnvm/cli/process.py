@@ -1,13 +1,8 @@
 """What the command line, unlike the API, may decide for the whole process."""
 
 import logging
-import os
 import signal
 import sys
-import threading
-import time
-
-_GRACE_S = 5
 
 
 def handle_signals() -> None:
@@ -16,20 +11,6 @@ def handle_signals() -> None:
         # nohup's choice stands.
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
-
-    # Python's handlers cannot run while the model waits on a silent pipe.
-    reader, writer = os.pipe()
-    os.set_blocking(writer, False)
-    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
-
-    def exit_if_stuck() -> None:
-        ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        while (number := os.read(reader, 1)[0]) not in ending:
-            pass
-        time.sleep(_GRACE_S)
-        os._exit(128 + number)
-
-    threading.Thread(target=exit_if_stuck, daemon=True).start()
 
 
 class _Warnings(logging.Handler):

@@ -1,0 +1,58 @@
+"""The package as pip builds it, used from outside the checkout.
+
+A wheel that is built from the sdist proves both complete. Nothing is fetched:
+the build uses this environment's tools, and the objects that scripts/test cached.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+
+def test_a_wheel_from_the_sdist_runs_a_program_outside_the_checkout(root, tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, root]
+    subprocess.run(build, check=True)
+    (wheel,) = tmp_path.glob("secnvm-*-linux_*.whl")
+    site = tmp_path / "a site"
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-deps"]
+    subprocess.run([*pip, "--target", site, wheel], check=True)
+
+    def installed(*command):
+        env = {"PYTHONPATH": str(site), "SECNVM_CACHE": str(tmp_path / "cache")}
+        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | env)
+
+    where = "import secnvm.paths as paths; print(paths.source_root())"
+    sources = site / "secnvm/_source"
+    assert installed(sys.executable, "-c", where).strip() == bytes(sources)
+    assert (site / "secnvm/py.typed").exists()
+    assert (site / "secnvm/_native/base.pyi").exists()
+    for folder in ("src/mem", "site_scons", "configs"):
+        for path in (root / folder).rglob("*"):
+            if path.is_file() and path.suffix != ".pyc":
+                assert (sources / path.relative_to(root)).exists()
+
+    printed = installed(site / "bin/secnvm", "run", "--json", "--", "true")
+    assert json.loads(printed)[3]["metrics"]["slowdown"] > 1
+
+
+@pytest.mark.parametrize(
+    ("change", "package"),
+    [({"CXX": "no-such-compiler"}, "g++"), ({"CXXFLAGS": "-nostdinc"}, "libzstd-dev")],
+)
+def test_a_missing_system_package_is_named_with_its_command(
+    root, tmp_path, change, package
+):
+    for name in ("site_scons", "scripts"):
+        shutil.copytree(root / name, tmp_path / name)
+    shutil.copy(root / "SConstruct", tmp_path)
+    env = os.environ | change | {"SECNVM_NO_APT": "1"}
+    for command in ([sys.executable, "-m", "SCons"], ["scripts/setup"]):
+        done = subprocess.run(
+            command, cwd=tmp_path, env=env, capture_output=True, text=True
+        )
+        assert done.returncode != 0
+        assert package in done.stderr.partition("apt-get install")[2].split()

@@ -1,0 +1,36 @@
+"""The manual against the product."""
+
+import re
+import subprocess
+import sys
+
+from secnvm import reference
+
+
+def test_the_reference_page_is_current(root):
+    page = (root / "docs/reference.md").read_text()
+    assert page == reference.markdown(), "run scripts/reference"
+
+
+def test_every_link_between_pages_leads_somewhere(root):
+    links = [
+        (page, target)
+        for page in [root / "README.md", *root.glob("docs/*.md")]
+        for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_the_api_pages_example_runs(root, cli):
+    code = re.search(r"```python\n(.*?)```", (root / "docs/api.md").read_text(), re.S)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code[1]], cwd=cli.folder, env=cli.env, text=True
+    )
+    assert "sort.trace (trace)" in printed
+
+
+def test_every_option_is_on_the_command_lines_page(root, cli):
+    helps = "".join(cli.ok(name, "--help") for name in ("run", "trace", "list"))
+    options = set(re.findall(r"--[a-z]+", helps)) - {"--help"}
+    assert options <= set(re.findall(r"--[a-z]+", (root / "docs/cli.md").read_text()))
