@@ -7,7 +7,9 @@ routes cannot drift apart. The loader inside gem5 also imports this file, for
 
 import hashlib
 import os
+import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,9 +29,7 @@ def library_name(gem5_binary: Path) -> str:
     """The plug-in's file name, which fits this binary and these sources only."""
     binary = gem5_binary.resolve()
     status = binary.stat()
-    key = hashlib.sha256(
-        os.fsencode(f"{binary} {status.st_size} {status.st_mtime_ns}")
-    )
+    key = hashlib.sha256(os.fsencode(f"{binary} {status.st_size} {status.st_mtime_ns}"))
     files = {
         *SOURCES.glob("mem/secure/**/*"),
         *SOURCES.glob("replay/machine_params.*"),
@@ -58,7 +58,7 @@ def _read_sconscript(env: Any) -> Contents:
     found = Contents()
     links: dict[str, Path] = {}
 
-    def source(name: str) -> None:
+    def source(name: str, add_tags: str = "") -> None:
         top, _, rest = name.partition("/")
         found.sources.append(links[top] / rest if top in links else ADAPTERS / name)
 
@@ -113,9 +113,6 @@ class Gem5Tree:
 
 def _python_headers(env: Any, gem5: Gem5Tree) -> str:
     """The headers of the Python inside gem5, which need not be ours."""
-    import subprocess
-    import tempfile
-
     with tempfile.NamedTemporaryFile("w", suffix=".py") as script:
         script.write("import sysconfig; print(sysconfig.get_path('include'))")
         script.flush()
@@ -135,7 +132,7 @@ def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> list[A
         script = str(gem5.root / "build_tools" / tool)
         command = [str(gem5.build / "gem5py_m5"), script, *before, path, *after]
         inputs = [script, *(str(each) for each in sorted(ADAPTERS.glob("*.py")))]
-        return env.Command(path, inputs, env.Action([command], "generate $TARGET"))
+        return env.Command(path, inputs, env.Action([command], f"generating {target}"))
 
     made = []
     for name, module in contents.sim_objects:
@@ -148,8 +145,12 @@ def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> list[A
     return made
 
 
-def _unit(env: Any, path: Path, lines: list[str]) -> Any:
-    """A source file that includes others, so that headers are parsed once."""
+def _includes(sources: list[Path]) -> list[str]:
+    """Makes one unit of many files, so that their headers are parsed once."""
+    return [f'#include "{each.relative_to(SOURCES)}"' for each in sources]
+
+
+def _text(env: Any, path: Path, lines: list[str]) -> Any:
     return env.Textfile(str(path), [env.Value(line) for line in [*lines, ""]])
 
 
@@ -173,15 +174,22 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     headers = [out, gem5.build, _python_headers(env, gem5)]
     headers += [gem5.root / each for each in ("src", "include", "ext")]
     headers += [gem5.root / "ext/pybind11/include"]
-    inside = env.Clone(CPPDEFINES=[*gem5.defines, "MAGIC_ENUM_RANGE_MAX=0x100"])
+    defines = [*gem5.defines, "MAGIC_ENUM_RANGE_MAX=0x100"]
+    generated = _generate(env, gem5, contents, out)
+    if os.environ.get("SECNVM_GEM5_HEADERS_ONLY"):
+        # For clang-tidy and editors, which need the headers but no library.
+        flags = [f"-D{each}" for each in defines] + [f"-isystem{h}" for h in headers]
+        return [generated, _text(env, out / "compile_flags.txt", flags)]
+
+    inside = env.Clone(CPPDEFINES=defines)
     inside.Append(CXXFLAGS=["-fno-strict-aliasing"])
     for folder in headers:
         inside.Append(CXXFLAGS=["-I", env.Literal(str(folder))])
 
-    adapters = [each for each in contents.sources if each.parent == ADAPTERS]
-    lines = [f'#include "{each.relative_to(SOURCES)}"' for each in adapters]
+    adapters = [each for each in contents.sources if ADAPTERS in each.parents]
+    lines = _includes(adapters)
     lines += [f'#include "debug/{flag}.hh"' for flag, _, _ in contents.flags]
-    bindings = ['#include "mem/secure/gem5/plugin/embed.cc"']
+    bindings = ['#include "mem/secure/gem5/python/plugin_embed.cc"']
     for sim_object, _ in contents.sim_objects:
         # Every generated file uses these two names.
         names = ("module_init", "embed_obj")
@@ -190,16 +198,19 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
         bindings += [f"#undef {each}" for each in names]
 
     objects = inside.SharedObject(
-        _unit(env, out / "adapters.cc", lines + bindings), CCFLAGS=["-O1"]
+        _text(env, out / "adapters.cc", lines + bindings), CCFLAGS=["-O1"]
     )
-    env.Depends(objects, [_generate(env, gem5, contents, out), env.Value(name)])
+    env.Depends(objects, [generated, env.Value(name)])
 
-    # The model's files stay apart: a private name in a user's new scheme must
-    # not clash with one in ours.
-    for source in contents.sources:
-        if source not in adapters:
-            target = out / "obj" / source.relative_to(SOURCES).with_suffix("")
-            objects += env.SharedObject(str(target), str(source), CCFLAGS=["-O2"])
+    # If a private name in a user's new scheme clashes with one of ours, the
+    # model's files are compiled one by one after all.
+    model = [each for each in contents.sources if each not in adapters]
+    compiler = "$SHCXX $SHCXXFLAGS $SHCCFLAGS -O2 $_CCCOMCOM -o $TARGET"
+    objects += env.SharedObject(
+        _text(env, out / "model.cc", _includes(model)),
+        SHCXXCOM=f"{compiler} -c $SOURCE 2>/dev/null || {compiler} -r -nostdlib $APART",
+        APART=[env.File(str(each)) for each in model],
+    )
 
     return env.SharedLibrary(
         str(out / name), objects, SHLIBPREFIX="", LIBS=contents.libraries

@@ -1,10 +1,35 @@
-"""Runs a program in gem5 under each of several schemes."""
+"""Runs a program in gem5 under each of several schemes.
 
+Each scheme runs the program afresh. The first runs alone: it compiles the
+plug-in, gives the program's output, and shows whether the program changes
+files. If it changes none, the others run side by side.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from secnvm.errors import RunError
+from secnvm import files, values
+from secnvm._native import nvmm
+from secnvm.errors import InputError, RunError
+from secnvm.gem5.binary import find_gem5
+from secnvm.gem5.simulation import Simulation
+from secnvm.gem5.syscalls import changes_files
+from secnvm.paths import cache_dir
+
+Params = Mapping[str, bool | int | float | str]
+
+_POLL_SECONDS = 0.05
+_SYSCALL_LOG = "syscalls.log"
 
 
 @dataclass(frozen=True)
@@ -18,7 +43,7 @@ class Gem5Results:
 def run_program(
     program: Sequence[str],
     schemes: Sequence[str],
-    params: Mapping[str, bool | int | float | str],
+    params: Params,
     *,
     skip: int = 0,
     warmup: int = 0,
@@ -27,6 +52,168 @@ def run_program(
     stdout: Path | None = None,
     outdir: Path | None = None,
     progress: Callable[[str], None] | None = None,
+    jobs: int = 0,
 ) -> Gem5Results:
-    """Runs `program` once for each scheme."""
-    raise RunError("the gem5 engine is not available in this version")
+    """Runs `program` once for each scheme, in the caller's folder and environment.
+
+    Its output goes once to `stdout`, by default to standard error. gem5's own
+    files are kept in `outdir`/SCHEME, if that is given. At most `jobs` copies
+    of gem5 run at once; 0 means one for each core.
+    """
+    if not program or not schemes:
+        raise InputError("gem5 needs a program and at least one scheme")
+    gem5 = find_gem5()
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("", "secnvm-")))
+        output = stack.enter_context(files.atomic_output(stdout)) if stdout else None
+        options = [
+            *_settings(params),
+            *(f"--skip={skip}", f"--warmup={warmup}"),
+            *([f"--instructions={instructions}"] if instructions else []),
+            f"--stdin={_rereadable(stdin, scratch)}",
+            f"--plugin-dir={cache_dir() / 'gem5'}",
+            f"--scons={shlex.join([sys.executable, '-m', 'SCons'])}",
+            *("--", *program),
+        ]
+        batch = _Batch(gem5, options, (outdir or scratch).absolute(), progress)
+        stack.callback(batch.stop)
+
+        first, *others = schemes
+        # gem5.fast has no debug flags, so its runs always take turns.
+        watch = bool(others) and gem5.suffix != ".fast"
+        try:
+            batch.run([first], 1, log_syscalls=watch)
+        except InputError as error:
+            raise _explained(error) from None
+        finally:
+            batch.stop()
+            _pass_on(batch.started[:1], output)
+
+        if watch and not _changed_files(batch.started[0]):
+            batch.run(others, jobs or len(os.sched_getaffinity(0)))
+        else:
+            try:
+                batch.run(others, 1)
+            except RunError as error:
+                raise RunError(
+                    f"{error}; it ran well under {first}, but each scheme runs it "
+                    "again, on the files that the run before has left"
+                ) from None
+    results = batch.results
+    return Gem5Results(
+        results[first]["gem5"], {name: results[name]["stats"] for name in schemes}
+    )
+
+
+class _Batch:
+    """Simulations that differ only in their scheme."""
+
+    def __init__(
+        self,
+        gem5: Path,
+        options: Sequence[str],
+        folder: Path,
+        progress: Callable[[str], None] | None,
+    ) -> None:
+        self._gem5 = gem5
+        self._options = options
+        self._folder = folder
+        self._progress = progress
+        self._said = ""
+        self.started: list[Simulation] = []
+        self.results: dict[str, dict[str, Any]] = {}
+
+    def run(
+        self, schemes: Sequence[str], jobs: int, *, log_syscalls: bool = False
+    ) -> None:
+        """Returns when all have succeeded, and raises the first failure."""
+        gem5 = [str(self._gem5)]
+        if log_syscalls:
+            gem5 += ["--debug-flags=SyscallBase", f"--debug-file={_SYSCALL_LOG}"]
+        waiting = list(schemes)
+        active: list[Simulation] = []
+        while waiting or active:
+            while waiting and len(active) < jobs:
+                name = waiting.pop(0)
+                active.append(
+                    Simulation(gem5, name, self._options, self._folder / name)
+                )
+                self.started.append(active[-1])
+            self._report(active[0])
+            time.sleep(_POLL_SECONDS)
+            for ended in [each for each in active if not each.running()]:
+                active.remove(ended)
+                self.results[ended.scheme] = ended.result()
+
+    def _report(self, run: Simulation) -> None:
+        if self._progress is None:
+            return
+        text = f"gem5, {run.scheme}: {run.activity()}"
+        if text != self._said:
+            self._said = text
+            self._progress(text)
+
+    def stop(self) -> None:
+        for run in self.started:
+            run.stop()
+
+
+def _settings(params: Params) -> list[str]:
+    """Only what differs from its default, since gem5 lacks some parameters."""
+    defaults = nvmm.default_params().values()
+    return [
+        f"--set={name}={os.fsdecode(values.as_text(name, value))}"
+        for name, value in params.items()
+        if name not in defaults or value != defaults[name]
+    ]
+
+
+def _explained(error: InputError) -> InputError:
+    """Names for what it is a parameter that secnvm knows and gem5 does not."""
+    unknown = re.match(r"unknown parameter '(\w+)'", str(error))
+    if unknown and unknown[1] in nvmm.default_params().values():
+        return InputError(
+            f"{unknown[1]} has no effect in gem5: "
+            "it is a parameter of the replay engine only"
+        )
+    return error
+
+
+def _rereadable(stdin: Path | None, scratch: Path) -> Path:
+    """The input as a file, since a pipe could serve only the first scheme."""
+    if stdin is None:
+        return Path(os.devnull)
+    try:
+        with open(stdin, "rb") as source:
+            # /dev/stdin and its like name another file in another process.
+            if source.seekable():
+                return stdin.resolve()
+            with open(scratch / "stdin", "wb") as copy:
+                shutil.copyfileobj(source, copy)
+    except OSError as error:
+        raise InputError(f"cannot read {stdin}: {error.strerror}") from None
+    return scratch / "stdin"
+
+
+def _changed_files(run: Simulation) -> bool:
+    with open(run.folder / _SYSCALL_LOG, errors="replace") as log:
+        return changes_files(log)
+
+
+def _pass_on(runs: Sequence[Simulation], output: Path | None) -> None:
+    """Gives the program's own output, and nothing of gem5's, to the caller."""
+    sys.stderr.flush()
+    for run in runs:
+        for path, target in ((run.stdout, output), (run.stderr, None)):
+            if not path.exists():
+                continue
+            try:
+                with (
+                    open(path, "rb") as source,
+                    open(target or 2, "wb", closefd=bool(target)) as sink,
+                ):
+                    shutil.copyfileobj(source, sink)
+            except OSError as error:
+                raise RunError(
+                    f"cannot write the program's output: {error.strerror}"
+                ) from None

@@ -63,7 +63,7 @@ def run(
         stdin: The file that a program reads as its standard input.
         stdout: The file for a program's output, in place of standard error.
         outdir: A folder in which to keep gem5's own output.
-        jobs: The replay engine's host threads. Results do not depend on it.
+        jobs: Threads of replay, or copies of gem5. Results do not depend on it.
         progress: Called now and then with a Progress.
         **overrides: Parameters, which override all others: mac_latency=80.
 
@@ -93,7 +93,9 @@ def run(
     schemes = list(dict.fromkeys([*named, metrics.BASELINE]))
     report = progress or (lambda _: None)
     if engine == "gem5":
-        done = engines.on_gem5(load, schemes, settings.params, region, outdir, report)
+        done = engines.on_gem5(
+            load, schemes, settings.params, region, threads, outdir, report
+        )
     elif outdir is not None:
         raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
     else:

@@ -58,6 +58,7 @@ def on_gem5(
     schemes: list[str],
     params: ParamSet,
     region: Region,
+    jobs: int,
     outdir: StrPath | None,
     progress: Reporter,
 ) -> Outcome:
@@ -78,6 +79,7 @@ def on_gem5(
         stdin=workload.stdin,
         stdout=workload.stdout,
         outdir=None if outdir is None else Path(outdir),
+        jobs=jobs,
         progress=lambda activity: progress(Progress(activity)),
     )
     return Outcome(results.stats, results.version)

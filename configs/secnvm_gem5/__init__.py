@@ -1,0 +1,10 @@
+"""Secure NVMM for gem5 config scripts. This package runs inside gem5.
+
+`load()` makes the SimObjects appear in `m5.objects`. After it, `table3` builds
+the PLP paper's system and `region` measures a part of a program on it.
+"""
+
+from .errors import BadInputError, FailedRunError
+from .plugin import load
+
+__all__ = ["BadInputError", "FailedRunError", "load"]

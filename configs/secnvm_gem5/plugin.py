@@ -1,0 +1,138 @@
+"""Finds, compiles and loads the plug-in that fits the running gem5."""
+
+import ctypes
+import fcntl
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+
+import _m5
+import m5.internal.params
+import m5.objects
+
+from .errors import BadInputError, FailedRunError
+
+ROOT = Path(__file__).resolve().parents[2]
+SUPPORTED_RELEASE = "24.0"
+
+
+def _import_file(name: str, path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # Unlike an import, this leaves no cache among the sources.
+    exec(compile(path.read_text(), path, "exec"), vars(module))
+    return module
+
+
+def _default_folder() -> Path:
+    """The folder that `secnvm` uses, whose package gem5's Python may lack."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    cache = os.environ.get("SECNVM_CACHE") or f"{caches}/secnvm"
+    return Path(cache).expanduser() / "gem5"
+
+
+def _library_name(binary: Path) -> str:
+    recipe = _import_file("gem5_plugin", ROOT / "site_scons/gem5_plugin.py")
+    return str(recipe.library_name(binary))
+
+
+def _compile(binary: Path, library: Path, scons: Sequence[str]) -> None:
+    """Makes `library` appear whole, or not at all."""
+    with tempfile.TemporaryDirectory(prefix="build-", dir=library.parent) as build:
+        command = [*scons, "-Q", "-s", "-C", str(ROOT), "gem5-plugin"]
+        done = subprocess.run(
+            [*command, f"GEM5={binary}", f"BUILD={build}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+        if done.returncode != 0:
+            log = library.with_suffix(".log")
+            log.write_text(done.stdout)
+            lines = done.stdout.strip().splitlines() or ["no message"]
+            cause = next((line for line in lines if "error" in line), lines[-1])
+            raise FailedRunError(f"cannot compile the plug-in: {cause} (see {log})")
+        built = Path(build, library.name)
+        if not built.exists() or _library_name(binary) != library.name:
+            raise FailedRunError(
+                "gem5 or secnvm's sources changed while the plug-in was compiled; "
+                "run again"
+            )
+        built.replace(library)
+
+
+def _provide(
+    folder: Path, scons: Sequence[str] | None, notify: Callable[[str], None]
+) -> Path:
+    binary = Path("/proc/self/exe").resolve()
+    library = folder / _library_name(binary)
+    if library.exists():
+        return library
+    if not scons and not shutil.which("scons"):
+        raise FailedRunError("compiling the plug-in needs scons on PATH")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with open(folder / "lock", "w") as lock:
+            notify("compiling the plug-in for this gem5, once")
+            # Of several runs that start together, one compiles.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not library.exists():
+                _compile(binary, library, scons or ["scons"])
+    except OSError as error:
+        raise FailedRunError(f"cannot build the plug-in in {folder}: {error}") from None
+    return library
+
+
+def say(text: str) -> None:
+    """Reports progress, in the form that `secnvm run` passes on."""
+    print(f"secnvm: {text}", file=sys.stderr, flush=True)
+
+
+def load(
+    folder: Path | str | None = None,
+    *,
+    scons: Sequence[str] | None = None,
+    notify: Callable[[str], None] = say,
+) -> None:
+    """Adds our SimObjects to `m5.objects`, unless this gem5 has them already.
+
+    The plug-in is taken from `folder`, by default secnvm's cache. If none there
+    fits this gem5 and these sources, the command `scons` compiles one first.
+    """
+    if hasattr(m5.objects, "SecureMemCtrl"):
+        return
+    version = _m5.core.gem5Version
+    if not version.startswith(f"{SUPPORTED_RELEASE}."):
+        raise BadInputError(
+            f"this is gem5 {version}, and secnvm needs release {SUPPORTED_RELEASE}"
+        )
+
+    library = _provide(Path(folder or _default_folder()).absolute(), scons, notify)
+    known = set(vars(_m5))
+    try:
+        ctypes.PyDLL(str(library), mode=os.RTLD_NOW)
+    except OSError as error:
+        raise FailedRunError(
+            f"cannot load the plug-in: {error}; delete {library} to compile it again"
+        ) from None
+
+    # gem5 filled these two modules when it started.
+    for name in set(vars(_m5)) - known:
+        if name.startswith("param_"):
+            _export(getattr(_m5, name), m5.internal.params)
+    for path in sorted((ROOT / "src/mem/secure/gem5").glob("*.py")):
+        _export(_import_file(f"m5.objects.{path.stem}", path), m5.objects)
+
+
+def _export(source: ModuleType, target: ModuleType) -> None:
+    for name, value in vars(source).items():
+        if not name.startswith("_") and not hasattr(target, name):
+            setattr(target, name, value)

@@ -1,0 +1,178 @@
+"""Builds the system of the PLP paper's Table III from secnvm's parameters.
+
+The parameters are those of the replay engine, with the same declarations.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import _m5
+from m5 import objects
+
+from .errors import BadInputError
+
+Values = Mapping[str, Any]
+
+LINE_BYTES = 64
+PCM_TIMES = (
+    *("tRCD", "tCL", "tBURST", "tWR", "tXAW", "tRFC", "tREFI"),
+    *("tRP", "tRAS", "tRTP", "tRRD", "tWTR", "tRTW", "tCS"),
+)
+STAGES = ("fetch", "decode", "rename", "dispatch", "issue", "wb", "commit", "squash")
+
+
+def resolve(settings: Sequence[str]) -> dict[str, Any]:
+    """Every parameter's value, given some `key=value` settings."""
+    try:
+        values: dict[str, Any] = _m5.secnvm.resolve(list(settings))
+    except ValueError as error:
+        raise BadInputError(str(error)) from None
+    for name, (default, text) in _m5.secnvm.machine_parameters().items():
+        if "replay only" in text and values[name] != default:
+            raise BadInputError(
+                f"{name}={values[name]} has no effect in gem5: "
+                "it is a parameter of the replay engine only"
+            )
+    for name in ("l1", "l2", "llc"):
+        sets = values[name] // (values[f"{name}_ways"] * LINE_BYTES)
+        if sets & (sets - 1):
+            raise BadInputError(
+                f"{name} and {name}_ways give {sets} sets, "
+                "and gem5 needs a power of two"
+            )
+    return values
+
+
+def _cache(values: Values, name: str, mshrs: int, **more: Any) -> Any:
+    latency = values[f"{name}_latency"]
+    return objects.Cache(
+        size=f"{values[name]}B",
+        assoc=values[f"{name}_ways"],
+        tag_latency=latency,
+        data_latency=latency,
+        response_latency=latency,
+        mshrs=mshrs,
+        tgts_per_mshr=20,
+        **more,
+    )
+
+
+def _o3(values: Values) -> Any:
+    width, window = values["issue_width"], values["window"]
+    cpu = objects.X86O3CPU(
+        numROBEntries=window,
+        LQEntries=values["load_queue"],
+        SQEntries=values["store_buffer"],
+        # These keep gem5's proportions, so that the window is the limit.
+        numIQEntries=max(64, window // 3),
+        numPhysIntRegs=max(256, window + 64),
+        numPhysFloatRegs=max(256, window + 64),
+        # Room, not delay: gem5 aborts if results outrun this buffer.
+        forwardComSize=max(5, (values["load_queue"] + 8) // width),
+    )
+    for stage in STAGES:
+        setattr(cpu, f"{stage}Width", width)
+    return cpu
+
+
+def pcm(values: Values) -> Any:
+    """A MemCtrl over the paper's DDR-based PCM. Its range is not set."""
+    device = objects.DRAMInterface(
+        device_size=f"{values['capacity']}B",
+        devices_per_rank=1,
+        device_bus_width=64,
+        burst_length=8,
+        tCK="1200MHz",
+        device_rowbuffer_size=f"{values['pcm_row_size']}B",
+        ranks_per_channel=values["pcm_ranks"],
+        banks_per_rank=values["pcm_banks"],
+        page_policy=values["pcm_page_policy"],
+        addr_mapping=values["pcm_address_map"],
+        max_accesses_per_row=values["pcm_max_row_accesses"],
+        read_buffer_size=values["pcm_read_queue"],
+        write_buffer_size=values["pcm_write_queue"],
+        activation_limit=values["pcm_activation_limit"],
+    )
+    for name in PCM_TIMES:
+        setattr(device, name, f"{values['pcm_' + name.lower()]:f}ns")
+    return objects.MemCtrl(
+        dram=device,
+        write_high_thresh_perc=values["pcm_write_high"],
+        write_low_thresh_perc=values["pcm_write_low"],
+        min_writes_per_switch=values["pcm_min_writes"],
+        min_reads_per_switch=values["pcm_min_reads"],
+        static_frontend_latency=f"{values['pcm_frontend']:f}ns",
+        static_backend_latency=f"{values['pcm_backend']:f}ns",
+    )
+
+
+def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, Any]:
+    """The core and the caches, with no memory.
+
+    Returns the system and the CPU that starts. That CPU's data port is not yet
+    joined to `system.l1d`, and no memory hangs from `system.membus`.
+    """
+    system = objects.System(
+        cache_line_size=LINE_BYTES,
+        mem_mode="atomic_noncaching" if fast_forward else "timing",
+        mem_ranges=[objects.AddrRange(0, size=values["capacity"])],
+        mmap_using_noreserve=True,
+        clk_domain=objects.SrcClockDomain(
+            clock=f"{values['clock_ghz']:f}GHz", voltage_domain=objects.VoltageDomain()
+        ),
+        workload=objects.X86EmuLinux(),
+    )
+    system.cpu = first = _o3(values)
+    cpus = [system.cpu]
+    if fast_forward:
+        system.cpu.switched_out = True
+        system.fast_cpu = first = objects.X86NonCachingSimpleCPU()
+        cpus.append(first)
+    for cpu in cpus:
+        cpu.cpu_id = 0
+        cpu.workload = process
+        cpu.createThreads()
+
+    mshrs = values["mshrs"]
+    system.l1i = _cache(values, "l1", 4, is_read_only=True)
+    system.l1d = _cache(values, "l1", mshrs)
+    system.l2 = _cache(values, "l2", 2 * mshrs + 4, write_buffers=16)
+    system.llc = _cache(values, "llc", 4 * mshrs + 4, write_buffers=32)
+    system.l2bus, system.llcbus = objects.L2XBar(), objects.L2XBar()
+    system.membus = objects.SystemXBar()
+    cached = 2 * values["l1"] + values["l2"] + values["llc"]
+    for bus in (system.l2bus, system.llcbus, system.membus):
+        bus.snoop_filter.max_capacity = f"{2 * cached + 2**20}B"
+
+    first.icache_port = system.l1i.cpu_side
+    system.l1i.mem_side = system.l1d.mem_side = system.l2bus.cpu_side_ports
+    system.l2bus.mem_side_ports = system.l2.cpu_side
+    system.l2.mem_side = system.llcbus.cpu_side_ports
+    system.llcbus.mem_side_ports = system.llc.cpu_side
+    system.llc.mem_side = system.system_port = system.membus.cpu_side_ports
+    # They carry nothing in SE mode, but a switch of CPUs moves them.
+    first.mmu.connectWalkerPorts(*[system.l2bus.cpu_side_ports] * 2)
+    first.createInterruptController()
+    first.connectUncachedPorts(
+        system.membus.cpu_side_ports, system.membus.mem_side_ports
+    )
+    return system, first
+
+
+def build(scheme: str, values: Values, process: Any, fast_forward: bool) -> Any:
+    """The whole system, with `system.secure` and `system.persist_unit`."""
+    system, first = build_host(values, process, fast_forward)
+    system.secure = secure = objects.SecureMemCtrl(scheme=scheme)
+    system.persist_unit = unit = objects.PersistUnit(controller=secure)
+    model = _m5.secnvm.model_parameters()
+    secure.configure({name: values[name] for name in model}, [unit])
+
+    first.dcache_port = unit.cpu_side
+    unit.mem_side = system.l1d.cpu_side
+    system.membus.mem_side_ports = secure.cpu_side
+    if values["device"] == "ideal":
+        secure.ideal_device = True
+    else:
+        system.mem_ctrl = pcm(values)
+        secure.connect_device(system.mem_ctrl)
+    return system

@@ -1,0 +1,168 @@
+"""Runs an x86-64 Linux program on the PLP paper's system, under one scheme.
+
+    gem5.opt configs/secure_nvmm.py --scheme sp --set mac_latency=80 -- PROGRAM ARGS
+
+Beside gem5's usual files it writes secnvm.json: the parameters and statistics
+of the run, or the reason why it failed.
+"""
+
+# ruff: noqa: E402
+import argparse
+import json
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+# The script may lie in an installed package, which is not ours to write.
+sys.dont_write_bytecode = True
+
+import _m5
+import m5
+import m5.debug
+from secnvm_gem5 import BadInputError, FailedRunError, load, region, table3
+from secnvm_gem5.plugin import say
+
+RESULT_FORMAT = 1
+ELF_X86_64 = 62
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--scheme", required=True, help="see `secnvm list`")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter")
+    add("--skip", default="0", metavar="N", help="instructions to fast-forward")
+    add("--warmup", default="0", metavar="N", help="then, to run unmeasured")
+    add("--instructions", metavar="N", help="then, to measure (default: the rest)")
+    for stream in ("stdin", "stdout", "stderr"):
+        add(f"--{stream}", metavar="FILE", help="the program's (default: gem5's own)")
+    add(
+        "--debug-flags",
+        default="",
+        metavar="A,B",
+        help="flags to turn on after the fast-forward; gem5's own option of this "
+        "name is read before the plug-in's flags exist",
+    )
+    add("--plugin-dir", metavar="FOLDER", help="where the plug-in is, or is compiled")
+    add("--scons", type=shlex.split, metavar="COMMAND", help="how to run SCons")
+    add("--progress", action="store_true", help="report on standard error")
+    add("program", nargs="+", metavar="PROGRAM", help="the program and its arguments")
+    return parser.parse_args()
+
+
+def count_option(name: str, text: str, least: int) -> int:
+    value = _m5.secnvm.parse_count(text)
+    if value is None or not least <= value < 2**62:
+        raise BadInputError(
+            f"--{name} must be a whole number from {least}, such as 10M, not {text!r}"
+        )
+    return int(value)
+
+
+def find_executable(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        problem = "is not executable" if os.path.exists(name) else "was not found"
+        if "/" not in name:
+            problem = "is not on PATH"
+        raise BadInputError(f"the program {name} {problem}")
+    try:
+        with open(path, "rb") as file:
+            header = file.read(20)
+    except OSError as error:
+        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+    if header[:4] != b"\x7fELF" or header[18:19] != bytes([ELF_X86_64]):
+        raise BadInputError(
+            f"{path} is not an x86-64 ELF program; for a script, name its interpreter"
+        )
+    return os.path.abspath(path)
+
+
+def is_utf8(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
+def make_process(options: argparse.Namespace, executable: str) -> Any:
+    if not all(map(is_utf8, [executable, os.getcwd(), *options.program])):
+        raise BadInputError("gem5 takes only UTF-8 for a program's paths and arguments")
+    environment = [f"{key}={value}" for key, value in os.environ.items()]
+    process = m5.objects.Process(
+        executable=executable,
+        cmd=options.program,
+        cwd=os.getcwd(),
+        env=list(filter(is_utf8, environment)),
+    )
+    if options.stdin and not os.access(options.stdin, os.R_OK):
+        raise BadInputError(f"cannot read --stdin {options.stdin}")
+    for param, path in (
+        ("input", options.stdin),
+        ("output", options.stdout),
+        ("errout", options.stderr),
+    ):
+        if path:
+            setattr(process, param, os.path.abspath(path))
+    return process
+
+
+def simulate(options: argparse.Namespace) -> dict[str, Any]:
+    if not hasattr(m5.objects, "X86O3CPU"):
+        raise BadInputError("this gem5 was built without the X86 ISA; use an X86 build")
+    executable = find_executable(options.program[0])
+    load(options.plugin_dir, scons=options.scons)
+
+    try:
+        scheme = _m5.secnvm.scheme_name(options.scheme)
+    except ValueError as error:
+        raise BadInputError(str(error)) from None
+    values = table3.resolve(options.set)
+    skip = count_option("skip", options.skip, 0)
+    warmup = count_option("warmup", options.warmup, 0)
+    limit = options.instructions
+    instructions = None if limit is None else count_option("instructions", limit, 1)
+    flags = [flag for flag in options.debug_flags.split(",") if flag]
+    for flag in flags:
+        if flag not in m5.debug.flags:
+            raise BadInputError(f"there is no debug flag {flag!r}")
+
+    process = make_process(options, executable)
+    system = table3.build(scheme, values, process, fast_forward=skip > 0)
+    m5.objects.Root(full_system=False, system=system)
+    m5.instantiate()
+
+    runner = region.Runner(system, say if options.progress else lambda text: None)
+    if skip:
+        runner.fast_forward(skip)
+    for flag in flags:
+        m5.debug.flags[flag].enable()
+    stats = runner.measure(warmup, instructions)
+    print(
+        f"{scheme}: {stats['instructions']:,} instructions in {stats['cycles']:,} "
+        f"cycles; the statistics are in {m5.options.outdir}"
+    )
+    return {"scheme": scheme, "params": values, "stats": stats}
+
+
+def main() -> int:
+    options = parse_options()
+    path = Path(m5.options.outdir, "secnvm.json")
+    # If gem5 aborts, an earlier run's result must not pass for this one's.
+    path.unlink(missing_ok=True)
+    result: dict[str, Any] = {"format": RESULT_FORMAT, "gem5": _m5.core.gem5Version}
+    try:
+        result |= {"status": 0, **simulate(options)}
+    except FailedRunError as error:
+        result |= {"status": error.exit_status, "error": str(error)}
+        print(f"error: {error}", file=sys.stderr)
+    partial = path.with_suffix(".part")
+    partial.write_text(json.dumps(result, indent=1) + "\n")
+    partial.replace(path)
+    return int(result["status"])
+
+
+if __name__ == "__m5_main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+#include "mem/secure/gem5/core_view.hh"
+
+#include <utility>
+
+#include "base/intmath.hh"
+#include "base/logging.hh"
+#include "cpu/o3/cpu.hh"
+#include "cpu/o3/dyn_inst.hh"
+#include "cpu/simple/base.hh"
+#include "mem/secure/base/types.hh"
+#include "params/BaseO3CPU.hh"
+#include "sim/mem_state.hh"
+#include "sim/process.hh"
+#include "sim/system.hh"
+
+namespace gem5
+{
+
+CoreView::CoreView(System &system, std::function<void()> on_fence)
+    : system(system), onFence(std::move(on_fence))
+{}
+
+void
+CoreView::follow(Port &port)
+{
+    fences.reset();
+    current = nullptr;
+    for (ThreadContext *thread : system.threads) {
+        Port &data = thread->getCpuPtr()->getDataPort();
+        if (data.isConnected() && &data.getPeer() == &port)
+            current = thread->getCpuPtr();
+    }
+    fatal_if(!current, "%s must be connected directly to a CPU's dcache_port",
+             port.name());
+    fatal_if(current->numThreads != 1,
+             "%s has several hardware threads, whose persists cannot be told "
+             "apart; use one CPU for each thread",
+             current->name());
+    if (!system.isTimingMode())
+        return;
+
+    if (!dynamic_cast<o3::CPU *>(current)) {
+        fatal_if(!dynamic_cast<BaseSimpleCPU *>(current),
+                 "%s may complete stores out of program order; use X86O3CPU "
+                 "or X86TimingSimpleCPU",
+                 current->name());
+        return;
+    }
+    fatal_if(!static_cast<const BaseO3CPUParams &>(current->params()).needsTSO,
+             "%s may complete stores out of program order; set needsTSO",
+             current->name());
+
+    // A fence commits only once every older store has been answered.
+    fences = std::make_unique<ProbeListenerArgFunc<o3::DynInstPtr>>(
+        current->getProbeManager(), "Commit",
+        [this](const o3::DynInstPtr &inst) {
+            if (inst->isWriteBarrier())
+                onFence();
+        });
+}
+
+bool
+CoreView::stopped() const
+{
+    if (!current)
+        return true;
+    const ThreadContext::Status status = current->getContext(0)->status();
+    return status == ThreadContext::Halted ||
+           status == ThreadContext::Halting ||
+           current->drainState() == DrainState::Drained;
+}
+
+bool
+CoreView::onStack(const Request &request) const
+{
+    if (!request.hasVaddr())
+        return false;
+    // The stack's low end is not aligned, but its whole page is stack.
+    const MemState &memory =
+        *current->getContext(0)->getProcessPtr()->memState;
+    return request.getVaddr() < memory.getStackBase() &&
+           request.getVaddr() >=
+               roundDown(memory.getStackMin(), secnvm::PageBytes);
+}
+
+} // namespace gem5

@@ -1,0 +1,56 @@
+// What a PersistUnit must know of its CPU that no packet tells. Every call
+// that depends on gem5's CPU models or on its probe interface is made here.
+
+#ifndef SECNVM_GEM5_CORE_VIEW_HH
+#define SECNVM_GEM5_CORE_VIEW_HH
+
+#include <functional>
+#include <memory>
+
+#include "mem/port.hh"
+#include "sim/probe/probe.hh"
+
+namespace gem5
+{
+
+class BaseCPU;
+class System;
+
+class CoreView
+{
+  public:
+    CoreView(System &system, std::function<void()> on_fence);
+
+    // Follows the CPU whose data port is the peer of `port`. A switch of CPUs
+    // moves ports but not listeners, so this is called again after each. It
+    // is fatal if there is no such CPU, or if its stores cannot be modelled.
+    void follow(Port &port);
+
+    BaseCPU &
+    cpu() const
+    {
+        return *current;
+    }
+
+    bool
+    showsFences() const
+    {
+        return fences != nullptr;
+    }
+
+    // Whether the CPU has exited or drained, and so has no store to come.
+    bool stopped() const;
+
+    // Whether a request of this CPU falls in its process's stack.
+    bool onStack(const Request &request) const;
+
+  private:
+    System &system;
+    const std::function<void()> onFence;
+    BaseCPU *current = nullptr;
+    std::unique_ptr<ProbeListener> fences;
+};
+
+} // namespace gem5
+
+#endif // SECNVM_GEM5_CORE_VIEW_HH

@@ -1,0 +1,103 @@
+"""One gem5 process: starts it, follows its log, and reads how it ended."""
+
+import json
+import re
+import signal
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from secnvm.errors import InputError, RunError
+from secnvm.paths import source_root
+
+RESULT_FORMAT = 1
+_NOTICE = "secnvm: "
+_LOG_TAIL_BYTES = 1 << 16
+_CAUSE = re.compile(r"(?:panic|fatal): .*|Assertion .* failed|^\w*Error: .*", re.M)
+
+
+class Simulation:
+    """Runs configs/secure_nvmm.py for one scheme, with its files in `folder`."""
+
+    def __init__(
+        self,
+        gem5: Sequence[str],
+        scheme: str,
+        options: Sequence[str],
+        folder: Path,
+    ) -> None:
+        self.scheme = scheme
+        self.folder = folder
+        self.stdout = folder / "program.stdout"
+        self.stderr = folder / "program.stderr"
+        self._gem5 = gem5[0]
+        self._log = folder / "gem5.log"
+        self._result = folder / "secnvm.json"
+        command = [
+            *gem5,
+            *(f"--outdir={folder}", "--listener-mode=off", "--dot-config="),
+            str(source_root() / "configs/secure_nvmm.py"),
+            *(f"--scheme={scheme}", "--progress"),
+            *(f"--stdout={self.stdout}", f"--stderr={self.stderr}"),
+            *options,
+        ]
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for stale in (self._result, self.stdout, self.stderr):
+                stale.unlink(missing_ok=True)
+            self._log.write_bytes(b"")
+        except OSError as error:
+            raise InputError(f"cannot write in {folder}: {error.strerror}") from None
+        try:
+            with self._log.open("ab") as log:
+                self._process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                )
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot start gem5 as {gem5[0]}: {error}") from None
+
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _log_tail(self) -> str:
+        with self._log.open("rb") as log:
+            log.seek(max(0, self._log.stat().st_size - _LOG_TAIL_BYTES))
+            return log.read().decode(errors="replace")
+
+    def activity(self) -> str:
+        """What the config script last said that it was doing."""
+        for line in reversed(self._log_tail().split("\n")[:-1]):
+            if line.startswith(_NOTICE):
+                return line.removeprefix(_NOTICE)
+        return "starting"
+
+    def result(self) -> dict[str, Any]:
+        """The record of a finished run. Raises the error of one that failed."""
+        if not self._result.exists():
+            raise self._crash()
+        result: dict[str, Any] = json.loads(self._result.read_text())
+        if result["format"] != RESULT_FORMAT:
+            raise RunError(f"{self._result} is from another version of secnvm")
+        if result["status"] == InputError.exit_status:
+            raise InputError(result["error"])
+        if result["status"] != 0:
+            raise RunError(result["error"])
+        return result
+
+    def _crash(self) -> Exception:
+        log, status = self._log_tail(), self._process.returncode
+        if cause := _CAUSE.search(log):
+            text = re.sub(r"^\w+: \w+ condition .* occurred: ", "", cause[0])
+            return RunError(f"gem5 failed under {self.scheme}: {text.strip()}")
+        if status < 0:
+            name = signal.strsignal(-status)
+            return RunError(f"gem5 was ended by a signal under {self.scheme}: {name}")
+        last = log.strip().rpartition("\n")[2] or "no message"
+        if "gem5 Simulator System" not in log and _NOTICE not in log:
+            return InputError(f"{self._gem5} does not behave like gem5 ({last})")
+        return RunError(f"gem5 exited with {status} under {self.scheme}: {last}")
