@@ -34,12 +34,14 @@ Hierarchy::Hierarchy(const ParamSet &params, PageMap &pages, TagArray &llc)
 inline uint16_t
 Hierarchy::renumber(unsigned dependence) const
 {
+    // Without branches, as the host cannot predict which loads depend.
     const uint64_t distance =
         loadAccesses -
         lastAccess[(loadRecords - dependence) % RememberedLoads];
-    const bool known = dependence - uint64_t(1) <
-                       std::min<uint64_t>(loadRecords, RememberedLoads);
-    return known && distance < RememberedLoads ? distance + 1 : 0;
+    const bool known = (dependence - uint64_t(1) <
+                        std::min<uint64_t>(loadRecords, RememberedLoads - 1)) &
+                       (distance < RememberedLoads);
+    return (distance + 1) * known;
 }
 
 inline void
@@ -78,8 +80,8 @@ Hierarchy::filter(const Record *first, const Record *last,
                 flush(access, out);
             }
         }
-        if (record->op == Op::Load)
-            lastAccess[loadRecords++ % RememberedLoads] = loadAccesses;
+        lastAccess[loadRecords % RememberedLoads] = loadAccesses;
+        loadRecords += record->op == Op::Load;
     }
 }
 

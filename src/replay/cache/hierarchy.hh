@@ -35,8 +35,8 @@ class Hierarchy
                 const std::vector<uint8_t> &values, AccessBatch &out);
 
   private:
-    // No load queue is longer, so an older load has always retired.
-    static constexpr unsigned RememberedLoads = 1024;
+    // Every load queue is shorter, so an older load has always retired.
+    static constexpr unsigned RememberedLoads = 2048;
 
     void split(const Record &record, const std::vector<uint8_t> &values,
                AccessBatch &out);

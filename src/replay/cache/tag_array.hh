@@ -1,9 +1,11 @@
-// The tags of one set-associative cache. Each set is kept in order of use, the
-// most recent line first, so the victim is always the last.
+// The tags of one set-associative cache with LRU replacement. A line is in at
+// most one way of its set.
 
 #ifndef SECNVM_REPLAY_CACHE_TAG_ARRAY_HH
 #define SECNVM_REPLAY_CACHE_TAG_ARRAY_HH
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -20,30 +22,35 @@ class TagArray
     // Any whole number of sets will do.
     TagArray(uint64_t bytes, unsigned ways)
         : ways(ways), sets(bytes / LineBytes / ways),
-          powerOfTwo((sets & (sets - 1)) == 0), tags(sets * ways, Invalid)
+          powerOfTwo((sets & (sets - 1)) == 0), blocks(sets * ways)
     {}
 
     // If the line is here, makes it the most recent, and dirty if `write`.
     bool
     touch(Addr line, bool write)
     {
-        Addr *set = setOf(line);
-        for (unsigned way = 0; way < ways; way++) {
-            if (lineOrInvalid(set[way]) == line) {
-                pushFront(set, way, set[way] | (write ? Dirty : 0));
-                return true;
-            }
-        }
-        return false;
+        Block *block = find(line);
+        if (!block)
+            return false;
+        block->tag |= static_cast<Addr>(write);
+        block->used = ++uses;
+        return true;
     }
 
     // Adds a line that is not here. Gives the victim, if that was dirty.
     std::optional<Addr>
     insert(Addr line, bool dirty)
     {
-        Addr *set = setOf(line);
-        const Addr victim = set[ways - 1];
-        pushFront(set, ways - 1, line | (dirty ? Dirty : 0));
+        const uint64_t first = firstOfSet(line);
+        uint64_t oldest = first;
+        uint64_t least = blocks[first].used;
+        for (uint64_t index = first + 1; index < first + ways; index++) {
+            oldest = blocks[index].used < least ? index : oldest;
+            least = std::min(least, blocks[index].used);
+        }
+        const Addr victim = blocks[oldest].tag;
+        blocks[oldest] = {line | static_cast<Addr>(dirty), ++uses};
+        hintFor(line) = oldest;
         if (victim & Dirty)
             return lineOf(victim);
         return std::nullopt;
@@ -53,12 +60,8 @@ class TagArray
     bool
     clean(Addr line)
     {
-        Addr *set = setOf(line);
-        for (unsigned way = 0; way < ways; way++) {
-            if (lineOrInvalid(set[way]) == line)
-                return std::exchange(set[way], line) & Dirty;
-        }
-        return false;
+        Block *block = find(line);
+        return block && std::exchange(block->tag, line) & Dirty;
     }
 
   private:
@@ -66,32 +69,55 @@ class TagArray
     static constexpr Addr Dirty = 1;
     static constexpr Addr Invalid = 2;
 
-    static Addr
-    lineOrInvalid(Addr tag)
+    struct Block
     {
-        return tag & ~Dirty;
-    }
+        Addr tag = Invalid;
+        uint64_t used = 0;
 
-    // Overwrites set[way].
-    static void
-    pushFront(Addr *set, unsigned way, Addr tag)
-    {
-        for (unsigned i = 0; i <= way; i++)
-            std::swap(tag, set[i]);
-    }
+        bool
+        holds(Addr line) const
+        {
+            return (tag & ~Dirty) == line;
+        }
+    };
 
-    Addr *
-    setOf(Addr line)
+    uint64_t
+    firstOfSet(Addr line) const
     {
         const uint64_t number = line / LineBytes;
-        return &tags[(powerOfTwo ? number & (sets - 1) : number % sets) *
-                     ways];
+        return (powerOfTwo ? number & (sets - 1) : number % sets) * ways;
+    }
+
+    uint32_t &
+    hintFor(Addr line)
+    {
+        return hints[line / LineBytes % hints.size()];
+    }
+
+    Block *
+    find(Addr line)
+    {
+        uint32_t &hint = hintFor(line);
+        if (blocks[hint].holds(line))
+            return &blocks[hint];
+        const uint64_t first = firstOfSet(line);
+        for (uint64_t index = first; index < first + ways; index++) {
+            if (blocks[index].holds(line)) {
+                hint = index;
+                return &blocks[index];
+            }
+        }
+        return nullptr;
     }
 
     unsigned ways;
     uint64_t sets;
     bool powerOfTwo;
-    std::vector<Addr> tags;
+    std::vector<Block> blocks;
+    uint64_t uses = 0;
+    // Where lines were last seen. The host cannot predict where a search of a
+    // set ends, so a hit that needs none is several times faster.
+    std::array<uint32_t, 4096> hints{};
 };
 
 } // namespace secnvm::replay

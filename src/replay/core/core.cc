@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace secnvm::replay
 {
@@ -10,7 +11,6 @@ Core::Core(unsigned id, const ParamSet &params, double ipc,
            const Uncore &uncore, CoreStats &stats)
     : uncore(uncore), stats(stats), window(params.count("window")),
       loadQueue(params.count("load_queue")),
-      maxEntries(window + loadQueue + params.count("store_buffer")),
       dispatchStep(std::max<Ticks>(TicksPerCycle / params.count("issue_width"),
                                    std::llround(TicksPerCycle / ipc))),
       retireStep(TicksPerCycle / params.count("issue_width")),
@@ -22,7 +22,7 @@ Core::Core(unsigned id, const ParamSet &params, double ipc,
              }),
       stores(id, params.count("store_buffer"), uncore, misses,
              [this] { endFence(); }),
-      entries(maxEntries), loadEntries(loadQueue)
+      recentLoads(loadQueue + 1)
 {}
 
 void
@@ -44,72 +44,78 @@ Core::stallUntil(Ticks time, Stall cause)
     }
 }
 
-// An instruction enters once the one `window` before it has retired.
-inline bool
-Core::makeRoom()
+// When an instruction retires if nothing holds up those since the latest.
+inline Core::Ticks
+Core::turnOf(uint64_t instruction) const
 {
-    for (; head != tail; head++) {
-        const Entry &oldest = entries[head];
-        const uint64_t admits = oldest.position + window;
-        if (admits > position && tail - head < maxEntries)
-            break;
-        if (head == retired)
-            return false;
-        const uint64_t since = position - std::min(admits, position);
-        stallUntil(oldest.retireAt + since * dispatchStep, oldest.cause);
-    }
-    return true;
+    return retiredAt + (instruction - retiredPosition) * retireStep;
 }
 
-inline Core::Entry &
-Core::enter(const Access &access)
+inline Core::Ticks
+Core::retire(uint64_t instruction, Ticks ready, Stall cause)
 {
-    Entry &entry = entries[tail++];
-    entry.position = position;
-    entry.time = front;
-    entry.op = access.op;
-    entry.resolved = false;
-    return entry;
-}
+    const Ticks turn = turnOf(instruction);
+    retireCause = ready > turn ? cause : retireCause;
+    retiredAt = std::max(turn, ready);
+    retiredPosition = instruction;
 
-// The load that an access depends on, if it can still delay anything.
-inline Core::Entry *
-Core::producer(const Access &access)
-{
-    if (access.dependence == 0 || access.dependence > loadQueue)
-        return nullptr;
-    const uint64_t number = loadEntries[loads - access.dependence];
-    return number >= head ? &entries[number] : nullptr;
+    // The instruction `window` later enters once this one has retired. That
+    // matters only if the core would otherwise get there sooner.
+    const uint64_t admitted = instruction + window;
+    if (retiredAt + position * dispatchStep >
+            front + admitted * dispatchStep &&
+        ready > turn)
+        limits.push({admitted, retiredAt, retireCause});
+    return retiredAt;
 }
 
 inline void
-Core::retire()
+Core::retireLoad(uint64_t instruction)
 {
-    for (; retired != tail; retired++) {
-        Entry &entry = entries[retired];
-        const Ticks in_turn =
-            retiredAt + (entry.position - retiredPosition) * retireStep;
-        const Ticks time = std::max(in_turn, entry.time);
-        if (!entry.resolved) {
-            // A fence retires only when the store buffer has got to it.
-            if (entry.op == Op::Fence && !fenceCommitted) {
-                fenceCommitted = true;
-                stores.commit(roundUp(time));
+    Load &load = recentLoads[loadsRetired++];
+    load.retireAt = retire(instruction, load.time, Stall::Load);
+    load.cause = retireCause;
+}
+
+inline void
+Core::retireStore(uint64_t instruction, Ticks entered_at)
+{
+    stores.commit(
+        roundUp(retire(instruction, entered_at + ResultDelay, Stall::Load)));
+}
+
+void
+Core::retireResolved()
+{
+    for (; !unretired.empty(); unretired.pop()) {
+        const Unretired &oldest = unretired.front();
+        if (oldest.op == Op::Load) {
+            if (!recentLoads[loadsRetired].resolved)
+                return;
+            retireLoad(oldest.position);
+        } else if (oldest.op == Op::Fence) {
+            // It retires only when the store buffer has got to it.
+            if (!std::exchange(fenceCommitted, true)) {
+                stores.commit(roundUp(std::max(
+                    turnOf(oldest.position), oldest.enteredAt + ResultDelay)));
             }
             return;
+        } else {
+            retireStore(oldest.position, oldest.enteredAt);
         }
-        if (entry.time > in_turn)
-            retireCause = entry.op == Op::Fence ? Stall::Fence : Stall::Load;
-        entry.cause = retireCause;
-        entry.retireAt = retiredAt = time;
-        retiredPosition = entry.position;
-        if (entry.op == Op::Store || entry.op == Op::Flush)
-            stores.commit(roundUp(time));
     }
 }
 
-inline void
-Core::issue(Entry &load)
+void
+Core::endFence()
+{
+    fenceCommitted = false;
+    retire(unretired.pop().position, ticks(uncore.events.now()), Stall::Fence);
+    retireResolved();
+}
+
+void
+Core::issue(Load &load)
 {
     MissUnit::Fill *fill =
         load.forwarded ? nullptr : misses.pending(load.addr);
@@ -120,17 +126,17 @@ Core::issue(Entry &load)
     misses.await(*fill, roundUp(load.time), [this, &load] {
         resolve(load, std::max(load.time + l1Hit, ticks(uncore.events.now())));
         loadsWoken++;
-        retire();
+        retireResolved();
     });
 }
 
 void
-Core::resolve(Entry &load, Ticks data_at)
+Core::resolve(Load &load, Ticks data_at)
 {
     load.time = data_at + ResultDelay;
     load.resolved = true;
     for (uint64_t number = load.firstDependent; number != None;) {
-        Entry &dependent = entries[number];
+        Load &dependent = recentLoads[number];
         dependent.time = std::max(dependent.time, load.time);
         issue(dependent);
         number = dependent.nextDependent;
@@ -138,25 +144,57 @@ Core::resolve(Entry &load, Ticks data_at)
 }
 
 inline bool
+Core::makeRoom()
+{
+    while (!limits.empty() && limits.front().position <= position) {
+        const Limit limit = limits.pop();
+        stallUntil(limit.time + (position - limit.position) * dispatchStep,
+                   limit.cause);
+    }
+    return unretired.empty() || unretired.front().position + window > position;
+}
+
+// The load that an access depends on. Without one, the load whose entry is
+// next to be taken stands in: it has retired, so it can delay no other load.
+inline Core::Load &
+Core::producer(const Access &access)
+{
+    const uint64_t back = access.dependence - uint64_t(1);
+    return recentLoads[loads - 1 - std::min(back, loadQueue - 1)];
+}
+
+inline bool
 Core::dispatchLoad(const Access &access)
 {
-    if (loads >= loadQueue) {
-        const uint64_t number = loadEntries[loads - loadQueue];
-        if (number >= retired)
-            return false;
-        if (number >= head)
-            stallUntil(entries[number].retireAt, entries[number].cause);
-    }
-
-    Entry *source = producer(access);
-    const uint64_t number = tail;
-    loadEntries[loads++] = number;
-    Entry &load = enter(access);
-    load.addr = access.addr;
-    load.firstDependent = None;
-    load.forwarded = false;
+    if (loads - loadsRetired == loadQueue)
+        return false;
+    const Load &replaced = recentLoads[loads - loadQueue];
+    stallUntil(replaced.retireAt, replaced.cause);
     stats.loads++;
     stats.l1Accesses++;
+
+    if (access.level != Level::L1 || !unretired.empty() ||
+        misses.pending(access.addr)) {
+        enterLoad(access);
+    } else {
+        const Ticks issue_at = std::max(front, producer(access).time);
+        recentLoads[loads++].time = issue_at + l1Hit + ResultDelay;
+        retireLoad(position);
+    }
+    return true;
+}
+
+// The general case of a load: it, or something older, may be waiting.
+void
+Core::enterLoad(const Access &access)
+{
+    Load &source = producer(access);
+    const uint64_t number = loads++;
+    Load &load = recentLoads[number];
+    load = Load();
+    load.time = front;
+    load.addr = access.addr;
+    load.resolved = false;
     if (access.level != Level::L1) {
         noteMiss(access);
     } else if (misses.pending(access.addr) && stores.forwards(access)) {
@@ -164,16 +202,15 @@ Core::dispatchLoad(const Access &access)
         stats.forwardedLoads++;
     }
 
-    if (source && !source->resolved) {
-        load.nextDependent = source->firstDependent;
-        source->firstDependent = number;
-        return true;
+    unretired.push({position, front, Op::Load});
+    if (!source.resolved) {
+        load.nextDependent = std::exchange(source.firstDependent, number);
+        return;
     }
-    if (source)
-        load.time = std::max(load.time, source->time);
+    load.time = std::max(load.time, source.time);
     issue(load);
-    retire();
-    return true;
+    if (unretired.size() == 1)
+        retireResolved();
 }
 
 // A store's own dependence is left out: it cannot leave before it commits, and
@@ -186,27 +223,30 @@ Core::dispatchStore(const Access &access)
         return false;
     stallUntil(ticks(room), Stall::StoreBuffer);
 
-    if (access.op == Op::Store)
-        stats.l1Accesses++;
+    stats.l1Accesses += access.op == Op::Store;
     if (access.level != Level::L1)
         noteMiss(access);
     else
         nextVictim += access.writeBacks;
     stores.push(access, values);
-    Entry &entry = enter(access);
-    entry.time += ResultDelay;
-    entry.resolved = access.op != Op::Fence;
-    retire();
+    if (unretired.empty() && access.op != Op::Fence) {
+        retireStore(position, front);
+    } else {
+        unretired.push({position, front, access.op});
+        if (unretired.size() == 1)
+            retireResolved();
+    }
     return true;
 }
 
 bool
 Core::mispredict(const Access &access)
 {
-    if (const Entry *source = producer(access)) {
-        if (!source->resolved)
+    if (access.dependence != 0 && access.dependence <= loadQueue) {
+        const Load &source = producer(access);
+        if (!source.resolved)
             return false;
-        stallUntil(source->time, Stall::Branch);
+        stallUntil(source.time, Stall::Branch);
     }
     stallUntil(front + mispredictPenalty, Stall::Branch);
     stats.mispredicts++;
@@ -250,22 +290,11 @@ Core::noteMiss(const Access &access)
     stats.llcMisses += access.level == Level::Memory;
 }
 
-void
-Core::endFence()
-{
-    Entry &fence = entries[retired];
-    fence.time = ticks(uncore.events.now());
-    fence.resolved = true;
-    fenceCommitted = false;
-    retire();
-}
-
 Cycles
 Core::finishTime() const
 {
-    const Ticks in_turn =
-        retiredAt + (position - retiredPosition) * retireStep;
-    return std::max(roundUp(std::max(front, in_turn)), stores.freeAt());
+    return std::max(roundUp(std::max(front, turnOf(position))),
+                    stores.freeAt());
 }
 
 void
@@ -283,9 +312,9 @@ Core::account(Cycles start, Cycles end)
 void
 Core::restart(Cycles when)
 {
-    firstPosition = retiredPosition = position;
+    position = retiredPosition = 0;
     front = retiredAt = ticks(when);
-    head = tail;
+    limits = {};
     stalled = {};
 }
 

@@ -14,6 +14,7 @@
 #include <cstdint>
 
 #include "mem/secure/base/params.hh"
+#include "mem/secure/base/ring.hh"
 #include "replay/cache/access.hh"
 #include "replay/core/core_stats.hh"
 #include "replay/core/miss_unit.hh"
@@ -61,7 +62,7 @@ class Core
     bool
     drained() const
     {
-        return retired == tail && stores.completed() == stores.taken();
+        return unretired.empty() && stores.completed() == stores.taken();
     }
 
     // When the last instruction was done. Needs drained().
@@ -71,7 +72,7 @@ class Core
     uint64_t
     instructions() const
     {
-        return position - firstPosition;
+        return position;
     }
 
     // Divides the cycles from `start` to `end` among the statistics.
@@ -89,23 +90,36 @@ class Core
     static constexpr Ticks ResultDelay = 2 * TicksPerCycle;
     static constexpr uint64_t None = ~uint64_t(0);
 
-    // A load, store, flush or fence in the window.
-    struct Entry
+    struct Load
     {
-        // The number of its instruction.
-        uint64_t position = 0;
         // Until it is resolved, the earliest that it can issue. Then its
         // result.
         Ticks time = 0;
         Ticks retireAt = 0;
         Addr addr = 0;
-        // The loads that need this one's result, as a list of entry numbers.
+        // The loads that wait for this one's result, as a list of numbers.
         uint64_t firstDependent = None;
         uint64_t nextDependent = None;
-        Op op = Op::Load;
-        bool resolved = false;
+        bool resolved = true;
         bool forwarded = false;
-        // What last held up retirement, at or before this entry.
+        // What last held up retirement, at or before this load.
+        Stall cause = Stall::Load;
+    };
+
+    // A load, store, flush or fence whose retirement is not known yet.
+    struct Unretired
+    {
+        // The number of its instruction.
+        uint64_t position = 0;
+        Ticks enteredAt = 0;
+        Op op = Op::Load;
+    };
+
+    // The window is full: instruction `position` cannot enter before `time`.
+    struct Limit
+    {
+        uint64_t position = 0;
+        Ticks time = 0;
         Stall cause = Stall::Load;
     };
 
@@ -128,20 +142,23 @@ class Core
     bool mispredict(const Access &access);
 
     void stallUntil(Ticks time, Stall cause);
-    Entry &enter(const Access &access);
-    Entry *producer(const Access &access);
     void noteMiss(const Access &access);
-    void issue(Entry &load);
-    void resolve(Entry &load, Ticks data_at);
-    void retire();
+    Load &producer(const Access &access);
+    void enterLoad(const Access &access);
+    void issue(Load &load);
+    void resolve(Load &load, Ticks data_at);
+
+    Ticks turnOf(uint64_t instruction) const;
+    Ticks retire(uint64_t instruction, Ticks ready, Stall cause);
+    void retireLoad(uint64_t instruction);
+    void retireStore(uint64_t instruction, Ticks entered_at);
+    void retireResolved();
     void endFence();
 
     Uncore uncore;
     CoreStats &stats;
     uint64_t window;
     uint64_t loadQueue;
-    // Bounds the window where instructions make many accesses each.
-    uint64_t maxEntries;
     Ticks dispatchStep;
     Ticks retireStep;
     Ticks l1Hit;
@@ -158,24 +175,22 @@ class Core
 
     // The latest instruction, and when it entered the window.
     uint64_t position = 0;
-    uint64_t firstPosition = 0;
     Ticks front = 0;
     std::array<Ticks, NumStalls> stalled{};
 
-    // Entries before `head` have left the window, and those before `retired`
-    // have a known retireAt.
-    Slots<Entry> entries;
-    uint64_t head = 0;
-    uint64_t retired = 0;
-    uint64_t tail = 0;
+    Ring<Unretired> unretired;
+    bool fenceCommitted = false;
+    // The latest instruction whose retirement is known.
     uint64_t retiredPosition = 0;
     Ticks retiredAt = 0;
     Stall retireCause = Stall::Load;
-    bool fenceCommitted = false;
+    // Only those that may yet stall the core, which few retirements do.
+    Ring<Limit> limits;
 
-    // The entry numbers of the latest loads.
-    Slots<uint64_t> loadEntries;
+    // The latest loads, by their number.
+    Slots<Load> recentLoads;
     uint64_t loads = 0;
+    uint64_t loadsRetired = 0;
     uint64_t loadsWoken = 0;
 };
 

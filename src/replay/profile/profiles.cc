@@ -21,8 +21,23 @@ constexpr unsigned WordBytes = 8;
 constexpr Addr StackBase = 0x8000;
 constexpr unsigned StackBytes = 1024;
 constexpr unsigned HotBytes = StoreLines::HotPages * PageBytes;
-// Table V has no loads. These all hit, and fill the load queue as any would.
-constexpr double LoadsPerKilo = 250;
+// Table V has no loads, so this is the mean of traces of real programs.
+constexpr double LoadsPerKilo = 220;
+
+// A load and a stack store, in a table since the host cannot predict a branch
+// between them.
+struct Pattern
+{
+    Op op;
+    uint8_t flags;
+    Addr base;
+    Addr mask;
+};
+
+constexpr std::array<Pattern, 2> Patterns = {{
+    {Op::Load, 0, StoreLines::HotBase, HotBytes - 1},
+    {Op::Store, Record::Stack, StackBase, StackBytes - 1},
+}};
 
 // Each instruction is, independently, a load, a stack store, another store or
 // none of these.
@@ -93,12 +108,10 @@ class Profile : public SteadySource
             const uint64_t bits = random.next();
             const uint64_t kind = bits / GapRange % KindRange;
             const Addr offset = bits / GapRange / KindRange * WordBytes;
-            const bool load = kind < loadsBelow;
-            record = word(load ? Op::Load : Op::Store,
-                          load ? StoreLines::HotBase + offset % HotBytes
-                               : StackBase + offset % StackBytes);
+            const Pattern &pattern = Patterns[kind >= loadsBelow];
+            record = word(pattern.op, pattern.base + (offset & pattern.mask));
             record.instructions = gaps[bits % GapRange];
-            record.flags = load ? 0 : Record::Stack;
+            record.flags = pattern.flags;
             if (kind >= stackBelow) {
                 record.addr = lines.next() + offset % LineBytes;
                 record.flags = 0;

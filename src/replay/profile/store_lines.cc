@@ -8,11 +8,10 @@ namespace secnvm::replay
 namespace
 {
 
-// The paper's caches keep a line for as long as its 4 MiB LLC and 512 KiB L2
-// take to turn over, since a line's write-back from L2 renews it in the LLC.
-constexpr double PaperCacheBytes = 4.5 * 1024 * 1024;
+// A cache holds its own share of a region that is used at random.
+constexpr double PaperLlcBytes = 4 * 1024 * 1024;
 constexpr double ColdMissRatio =
-    1 - PaperCacheBytes / (StoreLines::ColdPages * PageBytes);
+    1 - PaperLlcBytes / (StoreLines::ColdPages * PageBytes);
 
 } // anonymous namespace
 
