@@ -23,6 +23,12 @@ class Machine
     // `ipc` is the rate that the workload sustains when nothing stalls.
     Machine(const std::string &scheme, const ParamSet &params, double ipc);
 
+    void
+    addObserver(nvmm::Observer &observer)
+    {
+        memory.addObserver(observer);
+    }
+
     // Stores that came before the run. A persistency scheme has persisted
     // them, so it owes nothing when their lines leave the caches.
     void preload(const AccessBatch &batch);
