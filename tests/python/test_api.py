@@ -214,6 +214,7 @@ def test_a_changed_trace_is_not_passed_off_as_a_repeat(store_trace):
     ("change", "cause"),
     [
         ({"schema": 2}, "has schema 2"),
+        ({"metrics": {"ipc": float("nan")}}, "holds NaN"),
         ({"params": None}, "'params' is missing"),
         ({"metrics": {"ipc": "fast"}}, "'ipc' is not a number"),
     ],

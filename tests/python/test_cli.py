@@ -58,6 +58,12 @@ def test_a_trace_may_come_through_a_pipe(cli, store_trace):
     assert piped[0]["metrics"] == secnvm.run(trace, "sp")[0].metrics
 
 
+def test_a_trace_that_ends_early_gets_a_warning(cli, store_trace):
+    done = cli("run", store_trace([0, 64]), "--instructions", 1000)
+    assert done.returncode == 0
+    assert "warning: the trace ended after 2 of the 1,000" in done.stderr
+
+
 def test_list_shows_every_name_and_calls_profiles_statistical(cli):
     listing = cli.ok("list")
     assert max(map(len, listing.splitlines())) <= 80

@@ -13,7 +13,7 @@ import sys
 import pytest
 
 
-def test_a_wheel_from_the_sdist_runs_a_program_outside_the_checkout(root, tmp_path):
+def test_a_wheel_from_the_sdist_runs_both_engines_outside_the_checkout(root, tmp_path):
     build = [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, root]
     subprocess.run(build, check=True)
     (wheel,) = tmp_path.glob("secnvm-*-linux_*.whl")
@@ -22,21 +22,26 @@ def test_a_wheel_from_the_sdist_runs_a_program_outside_the_checkout(root, tmp_pa
     subprocess.run([*pip, "--target", site, wheel], check=True)
 
     def installed(*command):
-        env = {"PYTHONPATH": str(site), "SECNVM_CACHE": str(tmp_path / "cache")}
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | env)
+        env = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.check_output(command, cwd=tmp_path, env=env)
 
     where = "import secnvm.paths as paths; print(paths.source_root())"
     sources = site / "secnvm/_source"
     assert installed(sys.executable, "-c", where).strip() == bytes(sources)
     assert (site / "secnvm/py.typed").exists()
     assert (site / "secnvm/_native/base.pyi").exists()
-    for folder in ("src/mem", "site_scons", "configs"):
+    for folder in ("src/mem", "src/tracer", "site_scons", "configs"):
         for path in (root / folder).rglob("*"):
             if path.is_file() and path.suffix != ".pyc":
                 assert (sources / path.relative_to(root)).exists()
 
-    printed = installed(site / "bin/secnvm", "run", "--json", "--", "true")
-    assert json.loads(printed)[3]["metrics"]["slowdown"] > 1
+    run = (site / "bin/secnvm", "run", "--json", "--scheme=sp", "--instructions=20K")
+    for engine in ("replay", "gem5"):
+        if engine == "gem5" and not shutil.which(os.environ.get("GEM5") or "gem5.opt"):
+            pytest.skip("replay passed, but there is no gem5 for the other engine")
+        (record,) = json.loads(installed(*run, "--engine", engine, "--", "true"))
+        assert record["engine"] == engine
+        assert record["metrics"]["slowdown"] > 1
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from dataclasses import dataclass
-from typing import Any, SupportsIndex, overload
+from typing import Any, NoReturn, SupportsIndex, overload
 
 from secnvm._version import __version__
 from secnvm.errors import InputError
@@ -97,7 +97,7 @@ def load(path: StrPath) -> Results:
     """Reads what --json, --output or Results.save() wrote."""
     text = read_text(path, LIMIT_MIB)
     try:
-        content = json.loads(text)
+        content = json.loads(text, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
@@ -107,6 +107,10 @@ def load(path: StrPath) -> Results:
         from_dict(entry, f"{path}: record {number}")
         for number, entry in enumerate(entries, 1)
     )
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"it holds {name}")
 
 
 def from_dict(entry: object, place: str) -> Record:
@@ -122,7 +126,9 @@ def from_dict(entry: object, place: str) -> Record:
     for name, declared in fields.items():
         kind: Any = getattr(declared, "__origin__", declared)
         if not isinstance(entry.get(name), kind):
-            raise InputError(f"{place}: '{name}' is missing or not a {kind.__name__}")
+            raise InputError(
+                f"{place}: '{name}' is missing, or not of type {kind.__name__}"
+            )
     for name, value in entry["metrics"].items():
         if not isinstance(value, int | float):
             raise InputError(f"{place}: the metric '{name}' is not a number")

@@ -195,7 +195,7 @@ class _Recording:
         summary = TraceSummary(**counts, stopped=ran_on and not request.finish)
         if summary.forks:
             _log.warning("%s", children)
-        if summary.stopped:
+        if summary.stopped and str(request.stdout) != os.devnull:
             _log.warning(
                 "%s was stopped at the instruction limit, so its output may be "
                 "incomplete",

@@ -40,7 +40,8 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
     except OSError as error:
         # What is still buffered would fail again, and loudly, at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        _fail(RunError(error))
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(RunError(f"{place}{error.strerror or error}"))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     sys.exit(0)

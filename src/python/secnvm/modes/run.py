@@ -1,5 +1,6 @@
 """`secnvm run`: what crash-consistent integrity costs a workload on secure NVMM."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -101,6 +102,13 @@ def run(
     else:
         done = engines.on_replay(
             load, schemes, settings.params, region, threads, report
+        )
+
+    measured = done.stats[metrics.BASELINE]["instructions"]
+    if measured < region.instructions:
+        logging.getLogger(__name__).warning(
+            f"the {load.kind} ended after {measured:,} of the "
+            f"{region.instructions:,} instructions that were to be measured"
         )
 
     arguments = {

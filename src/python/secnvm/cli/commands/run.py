@@ -11,8 +11,8 @@ def command(
     workload: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="WORKLOAD | -- PROGRAM ARGS...",
-            help="A trace file, a statistical profile, or a program.",
+            metavar="WORKLOAD",
+            help="A trace file, a statistical profile, or -- PROGRAM ARGS...",
             show_default=False,
         ),
     ] = None,
@@ -32,7 +32,7 @@ def command(
         str | None, option("DIR", "Keep gem5's own output, such as stats.txt.")
     ] = None,
     jobs: Annotated[
-        str | None, option("N", "Host threads for replay; one a core by default.")
+        str | None, option("N", "Replay threads or gem5 copies; one a core by default.")
     ] = None,
     as_json: options.Json = False,
     output: options.Output = None,

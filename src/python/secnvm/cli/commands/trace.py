@@ -13,7 +13,9 @@ def command(
     stray: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="-- PROGRAM ARGS...", help="The program.", show_default=False
+            metavar="-- PROGRAM",
+            help="The program and its arguments.",
+            show_default=False,
         ),
     ] = None,
     skip: options.Skip = None,
