@@ -117,13 +117,11 @@ Core::endFence()
 void
 Core::issue(Load &load)
 {
-    MissUnit::Fill *fill =
-        load.forwarded ? nullptr : misses.pending(load.addr);
-    if (!fill) {
+    if (!load.line.pending()) {
         resolve(load, load.time + l1Hit);
         return;
     }
-    misses.await(*fill, roundUp(load.time), [this, &load] {
+    misses.await(load.line, roundUp(load.time), [this, &load] {
         resolve(load, std::max(load.time + l1Hit, ticks(uncore.events.now())));
         loadsWoken++;
         retireResolved();
@@ -174,7 +172,7 @@ Core::dispatchLoad(const Access &access)
     stats.l1Accesses++;
 
     if (access.level != Level::L1 || !unretired.empty() ||
-        misses.pending(access.addr)) {
+        misses.find(access.addr).pending()) {
         enterLoad(access);
     } else {
         const Ticks issue_at = std::max(front, producer(access).time);
@@ -193,13 +191,13 @@ Core::enterLoad(const Access &access)
     Load &load = recentLoads[number];
     load = Load();
     load.time = front;
-    load.addr = access.addr;
     load.resolved = false;
     if (access.level != Level::L1) {
-        noteMiss(access);
-    } else if (misses.pending(access.addr) && stores.forwards(access)) {
-        load.forwarded = true;
-        stats.forwardedLoads++;
+        load.line = noteMiss(access);
+    } else {
+        load.line = misses.find(access.addr);
+        if (load.line.pending() && stores.forwards(access))
+            load.line = {};
     }
 
     unretired.push({position, front, Op::Load});
@@ -224,11 +222,12 @@ Core::dispatchStore(const Access &access)
     stallUntil(ticks(room), Stall::StoreBuffer);
 
     stats.l1Accesses += access.op == Op::Store;
-    if (access.level != Level::L1)
-        noteMiss(access);
-    else
+    if (access.level != Level::L1) {
+        stores.push(access, values, noteMiss(access));
+    } else {
+        stores.push(access, values, misses.find(access.addr));
         nextVictim += access.writeBacks;
-    stores.push(access, values);
+    }
     if (unretired.empty() && access.op != Op::Fence) {
         retireStore(position, front);
     } else {
@@ -280,14 +279,15 @@ Core::run()
     return true;
 }
 
-void
+MissUnit::Ticket
 Core::noteMiss(const Access &access)
 {
-    misses.add(access, nextVictim, stores.taken());
-    nextVictim += access.writeBacks;
     stats.l1Misses++;
     stats.l2Misses += access.level >= Level::Llc;
     stats.llcMisses += access.level == Level::Memory;
+    const Addr *victims =
+        std::exchange(nextVictim, nextVictim + access.writeBacks);
+    return misses.add(access, victims, stores.taken());
 }
 
 Cycles

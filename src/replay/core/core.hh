@@ -96,12 +96,11 @@ class Core
         // result.
         Ticks time = 0;
         Ticks retireAt = 0;
-        Addr addr = 0;
+        MissUnit::Ticket line;
         // The loads that wait for this one's result, as a list of numbers.
         uint64_t firstDependent = None;
         uint64_t nextDependent = None;
         bool resolved = true;
-        bool forwarded = false;
         // What last held up retirement, at or before this load.
         Stall cause = Stall::Load;
     };
@@ -142,7 +141,7 @@ class Core
     bool mispredict(const Access &access);
 
     void stallUntil(Ticks time, Stall cause);
-    void noteMiss(const Access &access);
+    MissUnit::Ticket noteMiss(const Access &access);
     Load &producer(const Access &access);
     void enterLoad(const Access &access);
     void issue(Load &load);

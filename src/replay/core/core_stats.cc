@@ -33,8 +33,6 @@ hitRate(Stats &stats, const std::string &name, const std::string &cache,
 
 CoreStats::CoreStats(Stats &stats)
     : loads(count(stats, "loads", "Loads, one for each line that they touch")),
-      forwardedLoads(count(stats, "forwarded_loads",
-                           "Loads that the store buffer saved from a miss")),
       mispredicts(count(stats, "mispredicts", "Mispredicted branches")),
       l1Accesses(count(stats, "l1_accesses", "Loads and stores")),
       l1Misses(count(stats, "l1_misses", "Lines fetched into L1")),

@@ -28,7 +28,6 @@ struct CoreStats
     explicit CoreStats(Stats &stats);
 
     uint64_t &loads;
-    uint64_t &forwardedLoads;
     uint64_t &mispredicts;
     uint64_t &l1Accesses;
     uint64_t &l1Misses;

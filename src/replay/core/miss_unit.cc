@@ -10,44 +10,40 @@ MissUnit::MissUnit(const Uncore &uncore, unsigned mshrs,
     : uncore(uncore), freeMshrs(mshrs), postpone(std::move(postpone))
 {}
 
-void
+MissUnit::Ticket
 MissUnit::add(const Access &access, const Addr *victims, uint64_t older_stores)
 {
-    Fill *&fill = fills[lineOf(access.addr)];
-    if (!fill) {
-        fill = &pool.take();
-        fill->line = lineOf(access.addr);
-        fill->level = access.level;
-        fill->startAt = Cycles::never();
-        fill->started = false;
-    }
+    Fill &fill = pool.take();
+    fill.line = lineOf(access.addr);
+    fill.level = access.level;
+    fill.startAt = Cycles::never();
+    fill.started = false;
     for (unsigned i = 0; i < access.writeBacks; i++)
-        fill->victims.push_back({victims[i], older_stores});
+        fill.victims.push_back({victims[i], older_stores});
+    return latest[fill.line] = {&fill, fill.serial};
 }
 
 void
-MissUnit::await(Fill &fill, Cycles when, const Callback &arrived)
+MissUnit::await(Ticket ticket, Cycles when, const Callback &arrived)
 {
+    Fill &fill = *ticket.fill;
     fill.waiters.push_back(arrived);
-    if (!fill.started && when < fill.startAt) {
+    if (when < fill.startAt) {
         fill.startAt = when;
-        // By line, because an earlier request may end the Fill before then.
-        uncore.events.at(when, [this, line = fill.line] { request(line); });
+        uncore.events.at(when, [this, ticket] { request(ticket); });
     }
 }
 
 void
-MissUnit::request(Addr line)
+MissUnit::request(Ticket ticket)
 {
-    Fill *fill = pending(line);
-    if (!fill || fill->started || fill->startAt > uncore.events.now())
+    if (!ticket.pending() || std::exchange(ticket.fill->started, true))
         return;
-    fill->started = true;
     if (freeMshrs == 0) {
-        waitingForMshr.push(fill);
+        waitingForMshr.push(ticket.fill);
     } else {
         freeMshrs--;
-        start(*fill);
+        start(*ticket.fill);
     }
 }
 
@@ -93,7 +89,9 @@ MissUnit::install(Fill &fill)
 void
 MissUnit::finish(Fill &fill)
 {
-    fills.erase(fill.line);
+    fill.serial++;
+    if (find(fill.line).fill == &fill)
+        latest.erase(fill.line);
     if (waitingForMshr.empty())
         freeMshrs++;
     else

@@ -1,7 +1,7 @@
 // Times one core's L1 misses. The tags change in program order, so a line may
 // be in them before it has arrived: it then has a Fill here, which starts when
-// the first access needs it and holds an MSHR until it ends. A line has at
-// most one Fill, and a Fill never waits for the core.
+// the first access needs it and holds an MSHR until it ends. Each miss has a
+// Fill of its own, and a Fill never waits for the core.
 
 #ifndef SECNVM_REPLAY_CORE_MISS_UNIT_HH
 #define SECNVM_REPLAY_CORE_MISS_UNIT_HH
@@ -31,6 +31,8 @@ class MissUnit
 
     struct Fill
     {
+        // How often this object has been reused.
+        uint64_t serial = 0;
         Addr line = 0;
         Level level = Level::L2;
         Cycles startAt;
@@ -39,30 +41,43 @@ class MissUnit
         std::vector<Callback> waiters;
     };
 
+    // Names the Fill that an access needs, even after that has ended.
+    struct Ticket
+    {
+        Fill *fill = nullptr;
+        uint64_t serial = 0;
+
+        bool
+        pending() const
+        {
+            return fill && fill->serial == serial;
+        }
+    };
+
     // `postpone` may take over the write-back of a victim, and then returns
     // true.
     MissUnit(const Uncore &uncore, unsigned mshrs,
              std::function<bool(const Victim &)> postpone);
 
     // Notes an access that missed in L1, and the dirty lines that it evicts.
-    void add(const Access &access, const Addr *victims, uint64_t older_stores);
+    Ticket add(const Access &access, const Addr *victims,
+               uint64_t older_stores);
 
-    // Null if the line has arrived.
-    Fill *
-    pending(Addr addr)
+    // For an access that hit in L1's tags.
+    Ticket
+    find(Addr addr) const
     {
-        if (fills.empty())
-            return nullptr;
-        Fill **fill = fills.find(lineOf(addr));
-        return fill ? *fill : nullptr;
+        const Ticket *ticket =
+            latest.empty() ? nullptr : latest.find(lineOf(addr));
+        return ticket ? *ticket : Ticket();
     }
 
-    // An access needs the line from `when` on. `arrived` runs when it is in
-    // L1, which may be earlier if another access has asked for it.
-    void await(Fill &fill, Cycles when, const Callback &arrived);
+    // An access needs a pending line from `when` on. `arrived` runs when it is
+    // in L1, which may be earlier if another access has asked for it.
+    void await(Ticket ticket, Cycles when, const Callback &arrived);
 
   private:
-    void request(Addr line);
+    void request(Ticket ticket);
     void start(Fill &fill);
     void read(Fill &fill);
     void install(Fill &fill);
@@ -72,7 +87,8 @@ class MissUnit
     unsigned freeMshrs;
     std::function<bool(const Victim &)> postpone;
     Pool<Fill> pool;
-    FlatMap<Fill *> fills;
+    // By line, and only while they are pending.
+    FlatMap<Ticket> latest;
     Ring<Fill *> waitingForMshr;
 };
 

@@ -49,13 +49,11 @@ StoreBuffer::start()
         timer = entry.time;
         return;
     }
-    MissUnit::Fill *fill =
-        entry.op == Op::Store ? misses.pending(entry.addr) : nullptr;
-    if (!fill) {
+    if (entry.op == Op::Flush || !entry.line.pending()) {
         timer = entry.time + uncore.latencies.l1Hit;
         return;
     }
-    misses.await(*fill, entry.time, [this] {
+    misses.await(entry.line, entry.time, [this] {
         timer = std::max(uncore.events.now(),
                          entries[head].time + uncore.latencies.l1Hit);
     });

@@ -55,15 +55,18 @@ class StoreBuffer
 
     // `values` is its batch's.
     void
-    push(const Access &access, const uint8_t *values)
+    push(const Access &access, const uint8_t *values, MissUnit::Ticket line)
     {
         if (access.flags & Record::HasValue)
             std::copy_n(values + access.value, access.size,
                         bytes[tail].data());
-        entries[tail++] = {
-            access.addr,  Cycles(),
-            access.size,  access.op,
-            access.flags, access.op == Op::Flush && access.writeBacks != 0};
+        entries[tail++] = {access.addr,
+                           Cycles(),
+                           line,
+                           access.size,
+                           access.op,
+                           access.flags,
+                           access.op == Op::Flush && access.writeBacks != 0};
     }
 
     // The oldest entry that was not committed may leave from `when` on.
@@ -95,6 +98,7 @@ class StoreBuffer
         Addr addr = 0;
         // When it committed, then when it started, and last when it left.
         Cycles time;
+        MissUnit::Ticket line;
         uint8_t size = 0;
         Op op = Op::Store;
         uint8_t flags = 0;

@@ -9,6 +9,7 @@
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/base/random.hh"
 #include "mem/secure/nvmm/observer.hh"
+#include "mem/secure/nvmm/scheme.hh"
 #include "replay/feeder.hh"
 #include "replay/harness.hh"
 #include "replay/machine.hh"
@@ -170,9 +171,7 @@ TEST(Core, ALoadTakesItsBytesFromAStoreThatHoldsThemAll)
             .add(Op::Load, 1, 4096, 8, 1);
         return measure(script, Ideal);
     };
-    EXPECT_EQ(loading(8).at("forwarded_loads"), 1);
     EXPECT_LT(loading(8).at("cycles"), MissCycles + 10);
-    EXPECT_EQ(loading(16).at("forwarded_loads"), 0);
     EXPECT_GT(loading(16).at("cycles"), 2 * MissCycles);
 }
 
@@ -183,6 +182,17 @@ TEST(StoreBuffer, HasOneStoreInFlight)
                 5000 * 2, 5);
     EXPECT_NEAR(measure(sweep(Op::Store, 500, 500), Ideal).at("cycles"),
                 500 * MissCycles, 5);
+}
+
+TEST(StoreBuffer, EveryStoreOfAConflictPaysItsMiss)
+{
+    // Nine lines take turns in one set of L1, faster than the buffer drains.
+    Script script;
+    for (int i = 0; i < 909; i++)
+        script.add(Op::Store, 1, Addr(i % 9) * 8192);
+    const Settings settings = Ideal + Settings{{"page_map", "identity"}};
+    EXPECT_NEAR(measure(script, settings, region(0, 9, 0)).at("cycles"),
+                900 * (2 * (2 + 1) + 20), 5);
 }
 
 TEST(StoreBuffer, HidesMissesUntilItIsFull)
@@ -447,8 +457,27 @@ TEST(Run, RandomStreamsEndAndAccountForEveryCycleAndStore)
                 parts += metrics.at("core_" + part + "_cycles");
             ASSERT_EQ(parts, metrics.at("cycles")) << seed;
             ASSERT_EQ(metrics.at("stores"), stores) << seed;
+            if (result.scheme == "insecure") {
+                ASSERT_EQ(metrics.at("nvm_reads"), metrics.at("llc_misses"));
+                ASSERT_EQ(metrics.at("nvm_writes"),
+                          metrics.at("llc_writebacks"));
+            }
         }
     }
+}
+
+// It never finishes a persist.
+const nvmm::SchemeRegistration<nvmm::Scheme>
+    stuckScheme("stuck", "", {nvmm::Persistency::Strict});
+
+TEST(Run, ReportsASchemeThatDeadlocks)
+{
+    RunOptions options = region(0, 0, 0, {"sp", "stuck"});
+    options.threads = 2;
+    // Stuck at the end of the run, and with the core held.
+    for (const unsigned stores : {1, 1000})
+        EXPECT_THROW(measure(sweep(Op::Store, stores, 1), {}, options),
+                     RunError);
 }
 
 struct Recorder : nvmm::Observer
