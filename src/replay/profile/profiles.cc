@@ -22,7 +22,7 @@ constexpr Addr StackBase = 0x8000;
 constexpr unsigned StackBytes = 1024;
 constexpr unsigned HotBytes = StoreLines::HotPages * PageBytes;
 // Table V has no loads, so this is the mean of traces of real programs.
-constexpr double LoadsPerKilo = 220;
+constexpr double LoadsPerKilo = 230;
 
 // A load and a stack store, in a table since the host cannot predict a branch
 // between them.
@@ -152,7 +152,7 @@ ParamSpecs
 profileParamSpecs()
 {
     return {
-        ParamSpec::real("page_locality", "0.5", 0, 0.95, "probability",
+        ParamSpec::real("page_locality", "0.4", 0, 0.95, "probability",
                         "In a profile, the chance that a newly written line "
                         "is in the same page as the one before"),
         ParamSpec::real("profile_ipc", "2.45", 0.01, 12,
