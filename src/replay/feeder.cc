@@ -14,6 +14,9 @@ namespace
 // that it stays in the host's caches.
 constexpr size_t ChunkAccesses = 16384;
 
+// More could overflow the core's clock. Only a mistyped count gets there.
+constexpr uint64_t MaxSimulated = 1000000000000;
+
 } // anonymous namespace
 
 Feeder::Feeder(TraceSource &source, const ParamSet &params,
@@ -115,6 +118,10 @@ Feeder::take(Chunk &chunk)
     }
     measuredAny |= region == Region::Measure && last != first;
     consumed += left - room;
+    if (region != Region::Skip && consumed - options.skip > MaxSimulated) {
+        throw InputError(source.name() + ": a run simulates at most " +
+                         std::to_string(MaxSimulated) + " instructions");
+    }
     left = room;
     cursor += last - first;
     return last != end;

@@ -65,8 +65,18 @@ Core::retire(uint64_t instruction, Ticks ready, Stall cause)
     if (retiredAt + position * dispatchStep >
             front + admitted * dispatchStep &&
         ready > turn)
-        limits.push({admitted, retiredAt, retireCause});
+        addLimit({admitted, retiredAt, retireCause});
     return retiredAt;
+}
+
+// One for each instruction, however many accesses it makes.
+void
+Core::addLimit(const Limit &limit)
+{
+    if (!limits.empty() && limits.back().position == limit.position)
+        limits.back() = limit;
+    else
+        limits.push(limit);
 }
 
 inline void

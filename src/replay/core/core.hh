@@ -149,6 +149,7 @@ class Core
 
     Ticks turnOf(uint64_t instruction) const;
     Ticks retire(uint64_t instruction, Ticks ready, Stall cause);
+    void addLimit(const Limit &limit);
     void retireLoad(uint64_t instruction);
     void retireStore(uint64_t instruction, Ticks entered_at);
     void retireResolved();

@@ -120,7 +120,7 @@ TEST(Core, IndependentMissesOverlapUpToTheTightestLimit)
     EXPECT_NEAR(overlap({{"mshrs", "1"}}, 1), 1, 0.01);
     EXPECT_NEAR(overlap({{"mshrs", "4"}}, 1), 4, 0.04);
     EXPECT_NEAR(overlap({{"load_queue", "8"}}, 1), 8, 0.2);
-    EXPECT_NEAR(overlap({}, 64), 192 / 64, 0.1);
+    EXPECT_NEAR(overlap({}, 64), 192.0 / 64, 0.1);
     EXPECT_NEAR(overlap({{"window", "64"}}, 64), 1, 0.03);
 }
 
@@ -228,7 +228,7 @@ TEST(StoreBuffer, AFenceRetiresAfterTheStoresBeforeIt)
     script.add(Op::Store, 1).add(Op::Fence, 1).add(Op::Compute, 1000);
     const Metrics metrics =
         measure(script, Ideal + Settings{{"trace_ipc", "4"}});
-    EXPECT_NEAR(metrics.at("core_fence_cycles"), MissCycles - 192 / 4, 4);
+    EXPECT_NEAR(metrics.at("core_fence_cycles"), MissCycles - 192.0 / 4, 4);
 }
 
 TEST(Caches, AFlushWritesBackOnlyADirtyLineAndKeepsIt)
@@ -373,6 +373,14 @@ TEST(Run, RefusesATraceWithNothingToMeasure)
                    "ends after 100 instructions");
     EXPECT_REFUSED(measure(script, {}, region(60, 60, 5)), "warmup=60");
     EXPECT_REFUSED(measure(Script()), "empty");
+}
+
+TEST(Run, CountsATrillionInstructionsAndRefusesMore)
+{
+    Script script = sweep(Op::Store, 250, 1, 4000000000);
+    EXPECT_NEAR(measure(script, {{"trace_ipc", "0.01"}}).at("cycles"), 1e14,
+                10);
+    EXPECT_REFUSED(measure(script.add(Op::Compute, 1)), "at most");
 }
 
 TEST(Run, AccessesNeedNoInstructions)
