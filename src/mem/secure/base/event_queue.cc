@@ -43,7 +43,7 @@ EventQueue::pullDistant()
 {
     while (!distant.empty() &&
            (distant.begin()->first - clock).count() < Slots) {
-        append(distant.begin()->first, distant.begin()->second);
+        append(distant.begin()->first) = distant.begin()->second;
         distant.erase(distant.begin());
     }
 }

@@ -38,22 +38,26 @@ class EventQueue
         return earliest;
     }
 
+    // Takes a Callback, or a lambda that fits one.
+    template <typename Action>
     void
-    at(Cycles when, const Callback &callback)
+    at(Cycles when, const Action &action)
     {
         assert(when >= clock);
         if (when < earliest)
             earliest = when;
+        // Built in place: copying a Callback that was just written stalls.
         if ((when - clock).count() < Slots)
-            append(when, callback);
+            new (&append(when)) Callback(action);
         else
-            addDistant(when, callback);
+            addDistant(when, action);
     }
 
+    template <typename Action>
     void
-    after(Cycles delay, const Callback &callback)
+    after(Cycles delay, const Action &action)
     {
-        at(clock + delay, callback);
+        at(clock + delay, action);
     }
 
     // Runs every event of the next cycle that has any. Needs !empty().
@@ -94,15 +98,15 @@ class EventQueue
         uint32_t tail = None;
     };
 
-    void
-    append(Cycles when, const Callback &callback)
+    Callback &
+    append(Cycles when)
     {
         if (spare == None)
             grow();
         const uint32_t id = spare;
         Node &node = nodes[id];
         spare = node.next;
-        node.callback = callback;
+
         node.next = None;
 
         const unsigned index = when.count() % Slots;
@@ -115,6 +119,7 @@ class EventQueue
             nodes[slot.tail].next = id;
         }
         slot.tail = id;
+        return node.callback;
     }
 
     void

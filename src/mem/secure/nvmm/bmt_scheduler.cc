@@ -43,8 +43,7 @@ BmtScheduler::updateNode(Persist &persist, HashUnit unit)
            !persist.parentBlock);
     context.observers.notify(&Observer::nodeRequested, persist);
     if (persist.pendingNode.level > 1)
-        persist.parentBlock = &metadata.acquireNode(
-            context.layout.tree.parent(persist.pendingNode));
+        persist.parentBlock = &metadata.acquireParent(*persist.nodeBlock);
 
     if (!persist.parentBlock || persist.parentBlock->verified) {
         startHash(persist, unit);

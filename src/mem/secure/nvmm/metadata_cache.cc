@@ -1,6 +1,7 @@
 #include "mem/secure/nvmm/metadata_cache.hh"
 
 #include <algorithm>
+#include <utility>
 
 namespace secnvm::nvmm
 {
@@ -30,10 +31,13 @@ MetadataBlock *
 MetadataCache::insert(MetadataBlock &block)
 {
     Way *set = setOf(block.addr);
-    MetadataBlock *victim = set[ways - 1].block;
-    std::copy_backward(set, set + ways - 1, set + ways);
-    set[0] = {block.addr, &block};
-    return victim;
+    Way *oldest =
+        std::min_element(set, set + ways, [](const Way &a, const Way &b) {
+            return (a.block ? a.block->lastUse : 0) <
+                   (b.block ? b.block->lastUse : 0);
+        });
+    block.lastUse = ++uses;
+    return std::exchange(*oldest, {block.addr, &block}).block;
 }
 
 } // namespace secnvm::nvmm

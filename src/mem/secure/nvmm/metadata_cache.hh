@@ -28,6 +28,9 @@ struct MetadataBlock
     bool dirty = false;
     bool arrived = false;
     bool verified = false;
+    uint64_t lastUse = 0;
+    // Where its parent was last found. It may be any block by now.
+    MetadataBlock *parentHint = nullptr;
 
     // During verification: the pinned parent, and how many of the block's own
     // hash and the parent's verification are outstanding.
@@ -44,21 +47,22 @@ class MetadataCache
     MetadataCache(const std::string &name, uint64_t bytes, unsigned ways,
                   Stats &stats);
 
-    // A block that is found becomes the most recently used.
     MetadataBlock *
-    lookUp(Addr addr)
+    find(Addr addr)
     {
-        Way *set = setOf(addr);
+        const Way *set = setOf(addr);
         for (unsigned way = 0; way < ways; way++) {
-            if (set[way].addr == addr) {
-                const Way found = set[way];
-                for (; way > 0; way--)
-                    set[way] = set[way - 1];
-                set[0] = found;
-                return found.block;
-            }
+            if (set[way].addr == addr)
+                return set[way].block;
         }
         return nullptr;
+    }
+
+    void
+    hit(MetadataBlock &block)
+    {
+        hits++;
+        block.lastUse = ++uses;
     }
 
     // Returns the victim, or null if the set had room.
@@ -87,7 +91,7 @@ class MetadataCache
 
     unsigned ways;
     uint64_t sets;
-    // Each set is in order of use, the most recent first.
+    uint64_t uses = 0;
     std::vector<Way> tags;
 };
 

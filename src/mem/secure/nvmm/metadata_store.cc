@@ -82,7 +82,7 @@ MetadataStore::fetch(MetadataBlock &block)
     block.checksLeft = has_parent ? 2 : 1;
     block.parent = nullptr;
     if (has_parent) {
-        block.parent = &acquireNode(context.layout.tree.parent(block.node));
+        block.parent = &acquireParent(block);
         whenVerified(*block.parent, [this, &block] { passCheck(block); });
     }
 }

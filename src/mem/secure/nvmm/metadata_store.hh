@@ -33,6 +33,20 @@ class MetadataStore
                        context.layout.nodeAddr(node), node);
     }
 
+    // Not for the top node. Most steps of most updates take the short cut.
+    MetadataBlock &
+    acquireParent(MetadataBlock &child)
+    {
+        const NodeLabel node = context.layout.tree.parent(child.node);
+        MetadataBlock *hint = child.parentHint;
+        if (hint && hint->cached && hint->node == node) {
+            bmtCache.hit(*hint);
+            return pin(*hint);
+        }
+        child.parentHint = &acquireNode(node);
+        return *child.parentHint;
+    }
+
     MetadataBlock &
     acquireCounter(Addr data)
     {
@@ -98,10 +112,10 @@ class MetadataStore
     {
         MetadataCache &cache = cacheOf(kind);
         MetadataBlock *block =
-            context.config.idealMetadata ? nullptr : cache.lookUp(addr);
+            context.config.idealMetadata ? nullptr : cache.find(addr);
         if (!block)
             return acquireUncached(kind, addr, node);
-        cache.hits++;
+        cache.hit(*block);
         return pin(*block);
     }
 
