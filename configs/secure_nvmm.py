@@ -134,7 +134,7 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
     m5.objects.Root(full_system=False, system=system)
     m5.instantiate()
 
-    runner = region.Runner(system, say if options.progress else lambda text: None)
+    runner = region.Runner(system, say if options.progress else None)
     if skip:
         runner.fast_forward(skip)
     for flag in flags:

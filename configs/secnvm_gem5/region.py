@@ -10,7 +10,8 @@ from .errors import BadInputError, FailedRunError
 
 PROGRAM_EXITED = "exiting with last active thread context"
 DURABLE = "the last persist is durable"
-REACHED = "reached the next phase"
+SKIPPED = "the fast-forward is over"
+DRAINED = "Finished drain"
 PAUSED = "simulate() limit reached"
 # Pausing to report progress changes no result.
 PAUSE_TICKS = 50_000_000
@@ -20,7 +21,7 @@ REPORT_SECONDS = 2.0
 class Runner:
     """Drives a system that `table3.build` made, once it is instantiated."""
 
-    def __init__(self, system: Any, notify: Callable[[str], None]) -> None:
+    def __init__(self, system: Any, notify: Callable[[str], None] | None) -> None:
         self.system = system
         self.notify = notify
         self.exited = False
@@ -29,11 +30,11 @@ class Runner:
         """Returns at the cause `until`, or when the program has exited with 0."""
         start, due = cpu.getCurrentInstCount(0), 0.0
         while True:
-            if time.monotonic() >= due:
+            if self.notify and time.monotonic() >= due:
                 done = cpu.getCurrentInstCount(0) - start
                 self.notify(f"{phase}, {done:,} instructions")
                 due = time.monotonic() + REPORT_SECONDS
-            event = m5.simulate(PAUSE_TICKS)
+            event = m5.simulate(PAUSE_TICKS) if self.notify else m5.simulate()
             cause = event.getCause()
             if cause == until:
                 return
@@ -44,12 +45,11 @@ class Runner:
                     )
                 self.exited = True
                 return
-            if cause not in (PAUSED, "Finished drain"):
+            if cause not in (PAUSED, DRAINED):
                 raise FailedRunError(f"gem5 stopped early: {cause}")
 
-    def _pass(self, cpu: Any, count: int, phase: str, option: str) -> None:
-        cpu.scheduleInstStop(0, count, REACHED)
-        self._simulate(cpu, phase, REACHED)
+    def _pass(self, cpu: Any, phase: str, until: str, option: str) -> None:
+        self._simulate(cpu, phase, until)
         if self.exited:
             raise BadInputError(
                 f"the program ended {cpu.getCurrentInstCount(0):,} instructions "
@@ -60,18 +60,22 @@ class Runner:
         """Runs `count` instructions with the caches off, then switches to O3."""
         fast = self.system.fast_cpu
         # The atomic CPU runs one more instruction after it asks to stop.
-        self._pass(fast, count - 1, "skipping", f"--skip {count:,}")
+        fast.scheduleInstStop(0, count - 1, SKIPPED)
+        self._pass(fast, "skipping", SKIPPED, f"--skip {count:,}")
         m5.switchCpus(self.system, [(fast, self.system.cpu)], verbose=False)
 
     def measure(self, warmup: int, instructions: int | None) -> dict[str, int | float]:
         """Gives `instructions`, `cycles` and every statistic of the model."""
         cpu, secure = self.system.cpu, self.system.secure
-        start = cpu.getCurrentInstCount(0) + warmup
-        if instructions:
-            self.system.persist_unit.finishAfter(warmup + instructions)
         if warmup:
-            self._pass(cpu, warmup, "warming up", f"--warmup {warmup:,}")
+            # As in replay, no count then holds a part of the warm-up's work.
+            self.system.persist_unit.drainAfter(warmup, False)
+            self._pass(cpu, "warming up", DRAINED, f"--warmup {warmup:,}")
+            m5.drain()
         m5.stats.reset()
+        start = cpu.getCurrentInstCount(0)
+        if instructions:
+            self.system.persist_unit.drainAfter(instructions, True)
 
         self._simulate(cpu, "measuring", DURABLE)
         if self.exited:

@@ -78,11 +78,11 @@ def _o3(values: Values) -> Any:
 def pcm(values: Values) -> Any:
     """A MemCtrl over the paper's DDR-based PCM. Its range is not set."""
     device = objects.DRAMInterface(
-        device_size=f"{values['capacity']}B",
+        device_size="1GiB",  # gem5 uses it only for a warning.
         devices_per_rank=1,
         device_bus_width=64,
         burst_length=8,
-        tCK="1200MHz",
+        tCK="0.833ns",  # 1200 MHz
         device_rowbuffer_size=f"{values['pcm_row_size']}B",
         ranks_per_channel=values["pcm_ranks"],
         banks_per_rank=values["pcm_banks"],
@@ -93,8 +93,12 @@ def pcm(values: Values) -> Any:
         write_buffer_size=values["pcm_write_queue"],
         activation_limit=values["pcm_activation_limit"],
     )
-    for name in PCM_TIMES:
-        setattr(device, name, f"{values['pcm_' + name.lower()]:f}ns")
+    times = {name: values[f"pcm_{name.lower()}"] for name in PCM_TIMES}
+    # gem5 aborts if a refresh can end before the read ahead of it has.
+    overhang = times["tCL"] + times["tBURST"] - times["tRTP"] - times["tRP"]
+    times["tRFC"] = max(times["tRFC"], max(overhang, 0) + 0.1)
+    for name, time in times.items():
+        setattr(device, name, f"{time:f}ns")
     return objects.MemCtrl(
         dram=device,
         write_high_thresh_perc=values["pcm_write_high"],

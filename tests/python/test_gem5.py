@@ -60,11 +60,13 @@ def own_system(folder, variation, *program):
 
 def test_sp_pays_for_every_level_and_pipeline_for_one(stores):
     params = IDEAL | {"mac_latency": 30, "tree_levels": 10}
-    stats = run_program([stores, "h"], ["sp", "pipeline"], params).stats
-    assert stats["sp"]["persists"] == stats["pipeline"]["persists"] == COUNT
-    assert stats["sp"]["tree_updates"] == 10 * COUNT
-    assert stats["sp"]["cycles"] / COUNT == pytest.approx(10 * 30, rel=0.01)
-    assert stats["pipeline"]["cycles"] / COUNT == pytest.approx(30, rel=0.05)
+    # The warm-up takes the stores' misses.
+    stats = run_program([stores, "h"], ["sp", "pipeline"], params, warmup=2000).stats
+    persists = stats["sp"]["persists"]
+    assert stats["pipeline"]["persists"] == persists > 0.9 * COUNT
+    assert stats["sp"]["tree_updates"] == 10 * persists
+    assert stats["sp"]["cycles"] / persists == pytest.approx(10 * 30, rel=0.01)
+    assert stats["pipeline"]["cycles"] / persists == pytest.approx(30, rel=0.02)
 
 
 def test_stack_stores_do_not_persist(stores):
@@ -117,8 +119,8 @@ def test_the_region_is_exact_and_every_statistic_is_in_stats_txt(stores, tmp_pat
     region = {"skip": 3000, "warmup": 3000, "instructions": 500 * per_store}
     stats = run([stores, "h"], "sp", IDEAL, outdir=tmp_path, **region)
     assert stats.pop("instructions") == 500 * per_store
-    # The store buffer is full when the warm-up ends.
-    assert 500 <= stats["persists"] <= 500 + 32
+    assert stats["persists"] == 500
+    assert stats["cycles"] == pytest.approx(500 * 9 * 40, rel=0.01)
 
     text = (tmp_path / "sp/stats.txt").read_text()
     assert text.count("Begin Simulation Statistics") == 1
@@ -178,7 +180,7 @@ def test_the_timing_simple_cpu_persists_its_stores(stores, tmp_path):
         ("no_unit", "h", "0 persist units for 1 CPUs"),
         ("no_tso", "h", "set needsTSO"),
         ("small_device", "h", "connect_device"),
-        ("timing_simple", "f", "cannot run clwb"),
+        ("timing_simple", "f", "aborts at its first clwb"),
         ("timing_simple_fences", "h", "use X86O3CPU"),
     ],
 )

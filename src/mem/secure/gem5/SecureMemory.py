@@ -132,7 +132,7 @@ class PersistUnit(SimObject):
     type = "PersistUnit"
     cxx_header = "mem/secure/gem5/persist_unit.hh"
     cxx_class = "gem5::PersistUnit"
-    cxx_exports = [PyBindMethod("finishAfter")]  # noqa: RUF012
+    cxx_exports = [PyBindMethod("drainAfter")]  # noqa: RUF012
 
     cpu_side = ResponsePort("To the CPU's dcache_port")
     mem_side = RequestPort("To the L1 data cache")

@@ -25,14 +25,15 @@ PersistUnit::PersistUnit(const Params &p)
       core(controller.addUnit(*this)), cpuSide(*this), memSide(*this),
       view(system, [this] { fence(); }),
       answerEvent([this] { answer(); }, name() + ".answer"),
-      finishEvent(
+      drainEvent(
           [this] {
               // Begun inside the commit stage, a drain lets no further
               // instruction commit; begun from the script, it would.
               DrainManager::instance().tryDrain();
-              controller.finish();
+              if (finishAtDrain)
+                  controller.finish();
           },
-          name() + ".finish")
+          name() + ".drain")
 {}
 
 ModelSettings
@@ -100,16 +101,19 @@ PersistUnit::followCpu()
                  "epoch_size=0, flush=explicit and fence=durable depend on "
                  "fences, which %s does not show; use X86O3CPU",
                  cpu);
-        warn("%s does not show its fences, so they end no epoch", cpu);
+        warn("%s does not show its fences, so they end no epoch, and gem5 "
+             "aborts at its first clwb or clflush; X86O3CPU has neither limit",
+             cpu);
     }
 }
 
 void
-PersistUnit::finishAfter(Counter count)
+PersistUnit::drainAfter(Counter count, bool finish)
 {
+    finishAtDrain = finish;
     followCpu();
     ThreadContext &thread = *view.cpu().getContext(0);
-    thread.scheduleInstCountEvent(&finishEvent,
+    thread.scheduleInstCountEvent(&drainEvent,
                                   thread.getCurrentInstCount() + count);
 }
 
@@ -193,6 +197,7 @@ PersistUnit::answer()
             return;
         answers.pop();
         reported = false;
+        lastAnswer = controller.clock().now();
     }
     signalDrainDone();
 }

@@ -11,6 +11,7 @@
 #include "mem/backdoor.hh"
 #include "mem/port.hh"
 #include "mem/secure/base/ring.hh"
+#include "mem/secure/base/types.hh"
 #include "mem/secure/gem5/core_view.hh"
 #include "mem/secure/gem5/model_settings.hh"
 #include "params/PersistUnit.hh"
@@ -51,10 +52,17 @@ class PersistUnit : public SimObject
         return view.stopped() && answers.empty();
     }
 
-    // Once the core has committed `count` more instructions, stops it at
-    // exactly that point and calls SecureMemCtrl::finish(). The simulation
-    // cannot be resumed afterwards.
-    void finishAfter(Counter count);
+    // When the core's latest store completed.
+    secnvm::Cycles
+    lastStore() const
+    {
+        return lastAnswer;
+    }
+
+    // For config scripts. Begins to drain the system at exactly the point
+    // where the core has committed `count` more instructions. With `finish`
+    // it also calls SecureMemCtrl::finish() there.
+    void drainAfter(Counter count, bool finish);
 
   private:
     class CpuSide : public ResponsePort
@@ -114,6 +122,7 @@ class PersistUnit : public SimObject
     // The model knows of the oldest, and may be holding it.
     bool reported = false;
     bool holding = false;
+    secnvm::Cycles lastAnswer;
     // The CPU has refused a response, and L1 has been refused one.
     bool cpuBusy = false;
     bool cacheWaiting = false;
@@ -122,7 +131,8 @@ class PersistUnit : public SimObject
     bool backdoorGiven = false;
 
     EventFunctionWrapper answerEvent;
-    EventFunctionWrapper finishEvent;
+    EventFunctionWrapper drainEvent;
+    bool finishAtDrain = false;
 };
 
 } // namespace gem5

@@ -149,7 +149,7 @@ SecureMemCtrl::mirrorStats()
 
     modelStats.formula(
         {"controller", "cycles", "cycles",
-         "Cycles until the last instruction or the last durable persist"},
+         "Cycles until the last instruction, store and persist are done"},
         [this] { return static_cast<double>(measuredCycles().count()); });
     for (const secnvm::Stat &stat : modelStats.all()) {
         const auto owner = owners.find(stat.group);
@@ -160,9 +160,11 @@ SecureMemCtrl::mirrorStats()
 secnvm::Cycles
 SecureMemCtrl::measuredCycles() const
 {
-    return std::max({regionEnd.value_or(modelClock.now()),
-                     secure->lastDurable(), regionStart}) -
-           regionStart;
+    secnvm::Cycles end =
+        std::max(regionEnd.value_or(modelClock.now()), secure->lastDurable());
+    for (const PersistUnit *unit : units)
+        end = std::max(end, unit->lastStore());
+    return end - regionStart;
 }
 
 void
@@ -172,6 +174,7 @@ SecureMemCtrl::resetStats()
     const ModelClock::Call call(modelClock);
     modelStats.reset();
     regionStart = modelClock.now();
+    regionEnd.reset();
 }
 
 void
