@@ -232,6 +232,12 @@ def test_a_failing_program_leaves_the_output_file_alone(stores, tmp_path):
     assert output.read_text() == "earlier"
 
 
+def test_a_program_that_changes_files_is_told_why_it_failed_later(tmp_path):
+    mkdir = ["mkdir", str(tmp_path / "new")]
+    with pytest.raises(RunError, match=r"status 1; .* each scheme runs it again"):
+        run_program(mkdir, ["sp", "o3"], {}, skip=100_000)
+
+
 def test_a_panic_is_one_line(stores):
     # Without its argument the program reads through a null pointer.
     with pytest.raises(RunError, match=r"^gem5 failed under sp: .*unmapped address.*$"):
@@ -245,6 +251,8 @@ def test_a_panic_is_one_line(stores):
         ({}, {"warmup": 10**6}, r"ended [\d,]+ instructions into --warmup"),
         ({"page_map": "random"}, {}, "page_map=random .* replay engine only"),
         ({"llc": "3MiB"}, {}, "power of two"),
+        ({"capacity": "64KiB"}, {}, "more memory than capacity"),
+        ({"profile_ipc": 1}, {}, "profile_ipc .* replay engine only"),
     ],
 )
 def test_bad_input_names_its_cause(stores, params, options, message):

@@ -91,6 +91,8 @@ class Simulation:
 
     def _crash(self) -> Exception:
         log, status = self._log_tail(), self._process.returncode
+        if "Out of memory, please increase size of physical memory" in log:
+            return InputError("the program needs more memory than capacity; raise it")
         if cause := _CAUSE.search(log):
             text = re.sub(r"^\w+: \w+ condition .* occurred: ", "", cause[0])
             return RunError(f"gem5 failed under {self.scheme}: {text.strip()}")
