@@ -213,5 +213,5 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     )
 
     return env.SharedLibrary(
-        str(out / name), objects, SHLIBPREFIX="", LIBS=contents.libraries
+        str(out / name), objects, SHLIBPREFIX="", LIBS=[*contents.libraries, "crypto"]
     )
