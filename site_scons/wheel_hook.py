@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # What an installed package compiles or runs on first use: see secnvm.paths.
-SHIPPED = ("SConstruct", "site_scons", "configs", "src")
+SHIPPED = ("SConstruct", "site_scons", "configs", "include", "src")
 
 
 class SConsHook(BuildHookInterface):  # type: ignore[type-arg]
