@@ -12,12 +12,14 @@ from secnvm._version import __version__ as __version__
 
 # Each name is imported when first used, so a command pays only for its own.
 _HOMES = {
+    "HostProfile": "hosts",
     "InputError": "errors",
     "Record": "records",
     "Results": "records",
     "RunError": "errors",
     "SecnvmError": "errors",
     "TraceSummary": "tracer",
+    "calibrate": "calibration",
     "catalog": "reference",
     "load": "records",
     "repeat": "modes",
@@ -26,9 +28,11 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from secnvm.calibration import calibrate as calibrate
     from secnvm.errors import InputError as InputError
     from secnvm.errors import RunError as RunError
     from secnvm.errors import SecnvmError as SecnvmError
+    from secnvm.hosts import HostProfile as HostProfile
     from secnvm.modes import repeat as repeat
     from secnvm.modes.run import run as run
     from secnvm.records import Record as Record
