@@ -6,16 +6,21 @@ routes cannot drift apart. The loader inside gem5 also imports this file, for
 """
 
 import hashlib
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
 ADAPTERS = SOURCES / "mem/secure/gem5"
+EMBED = ADAPTERS / "python/plugin_embed.cc"
+GENERATOR = SOURCES.parent / "site_scons/gem5_generate.py"
 
 # As in gem5's own build: these change the layout of its classes.
 DEFINES = {
@@ -25,20 +30,36 @@ DEFINES = {
 }
 
 
-def library_name(gem5_binary: Path) -> str:
-    """The plug-in's file name, which fits this binary and these sources only."""
+def binary_key(gem5_binary: Path) -> str:
+    """A name that changes whenever this gem5 is built again."""
     binary = gem5_binary.resolve()
     status = binary.stat()
-    key = hashlib.sha256(os.fsencode(f"{binary} {status.st_size} {status.st_mtime_ns}"))
-    files = {
-        *SOURCES.glob("mem/secure/**/*"),
-        *SOURCES.glob("replay/machine_params.*"),
-    }
-    for path in sorted(files):
-        if path.suffix in (".cc", ".hh", ".py") or path.name == "SConscript":
-            key.update(os.fsencode(path.relative_to(SOURCES)))
-            key.update(hashlib.sha256(path.read_bytes()).digest())
-    key.update(Path(__file__).read_bytes())
+    identity = f"{binary} {status.st_size} {status.st_mtime_ns}"
+    return hashlib.sha256(os.fsencode(identity)).hexdigest()[:20]
+
+
+def library_name(gem5_binary: Path) -> str:
+    """The plug-in's file name, which fits this binary and these sources only."""
+    key = hashlib.sha256(binary_key(gem5_binary).encode())
+    files = [
+        *_read_sconscript().sources,
+        *sorted(ADAPTERS.glob("*.py")),
+        ADAPTERS / "SConscript",
+        EMBED,
+        GENERATOR,
+        Path(__file__).resolve(),
+    ]
+    seen = set(files)
+    for path in files:
+        text = path.read_bytes()
+        key.update(os.fsencode(os.path.relpath(path, SOURCES)))
+        key.update(hashlib.sha256(text).digest())
+        for name in re.findall(rb'^\s*#\s*include "(.+?)"', text, re.MULTILINE):
+            for folder in (path.parent, SOURCES):
+                header = Path(os.path.normpath(folder / os.fsdecode(name)))
+                if header not in seen and header.is_file():
+                    seen.add(header)
+                    files.append(header)
     return f"secnvm-gem5-{key.hexdigest()[:20]}.so"
 
 
@@ -54,7 +75,7 @@ class Contents:
     flags: list[tuple[str, str, list[str]]] = field(default_factory=list)
 
 
-def _read_sconscript(env: Any) -> Contents:
+def _read_sconscript() -> Contents:
     found = Contents()
     links: dict[str, Path] = {}
 
@@ -65,9 +86,10 @@ def _read_sconscript(env: Any) -> Contents:
     def sim_object(name: str, sim_objects: list[str]) -> None:
         found.sim_objects += [(each, Path(name).stem) for each in sim_objects]
 
+    here = SimpleNamespace(srcnode=lambda: SimpleNamespace(abspath=str(ADAPTERS)))
     scope = {
         "Import": lambda *names: None,
-        "Dir": lambda name: env.Dir(str(ADAPTERS / name)),
+        "Dir": lambda name: here,
         "VariantDir": lambda link, to, duplicate: links.update({link: Path(to)}),
         "Source": source,
         "SourceLib": found.libraries.append,
@@ -124,25 +146,30 @@ def _python_headers(env: Any, gem5: Gem5Tree) -> str:
     return folder
 
 
-def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> list[Any]:
+def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> Any:
     """Runs gem5's generators of parameter classes and debug flags."""
+    targets, commands = [], []
 
-    def run(target: str, tool: str, before: list[str], after: list[str]) -> Any:
-        path = str(out / target)
+    def run(target: str, tool: str, before: list[str], after: list[str]) -> None:
+        targets.append(str(out / target))
         script = str(gem5.root / "build_tools" / tool)
-        command = [str(gem5.build / "gem5py_m5"), script, *before, path, *after]
-        inputs = [script, *(str(each) for each in sorted(ADAPTERS.glob("*.py")))]
-        return env.Command(path, inputs, env.Action([command], f"generating {target}"))
+        commands.append([script, *before, targets[-1], *after])
 
-    made = []
     for name, module in contents.sim_objects:
-        tool = "sim_object_param_struct"
-        made += run(f"params/{name}.hh", f"{tool}_hh.py", [module], [])
-        made += run(f"param_{name}.cc", f"{tool}_cc.py", [module], ["True"])
+        tool, module = "sim_object_param_struct", f"m5.objects.{module}"
+        run(f"params/{name}.hh", f"{tool}_hh.py", [module], [])
+        run(f"param_{name}.cc", f"{tool}_cc.py", [module], ["True"])
     for name, text, parts in contents.flags:
-        arguments = [name, text, "False", ":".join(parts) or '""']
-        made += run(f"debug/{name}.hh", "debugflaghh.py", [], arguments)
-    return made
+        arguments = [name, text, "False", ":".join(parts)]
+        run(f"debug/{name}.hh", "debugflaghh.py", [], arguments)
+
+    listed = _text(env, out / "generators.json", [json.dumps(commands)])
+    command = [gem5.build / "gem5py_m5", GENERATOR, ADAPTERS, listed[0].abspath]
+    return env.Command(
+        targets,
+        [listed, *map(str, [GENERATOR, *sorted(ADAPTERS.glob("*.py"))])],
+        env.Action([list(map(str, command))], "generating parameters and flags"),
+    )
 
 
 def _includes(sources: list[Path]) -> list[str]:
@@ -158,19 +185,18 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     """Declares the plug-in, in `output_folder`, and returns its node."""
     gem5 = Gem5Tree.of(Path(gem5_binary))
     out = Path(output_folder).resolve()
-    contents = _read_sconscript(env)
+    contents = _read_sconscript()
 
     env = env.Clone(ENV=dict(env["ENV"]), CPPPATH=[str(SOURCES)], LIBS=[])
     env["ENV"].pop("PYTHONHOME", None)
     env["ENV"]["PYTHONDONTWRITEBYTECODE"] = "1"
-    env["ENV"]["PYTHONPATH"] = f"{gem5.root / 'build_tools'}{os.pathsep}{ADAPTERS}"
+    env["ENV"]["PYTHONPATH"] = str(gem5.root / "build_tools")
     env.Replace(CXXFLAGS=["-std=c++17", "-pipe", "-fno-semantic-interposition"])
     env.Append(CXXFLAGS=os.environ.get("CXXFLAGS", "").split())
     env.Append(LINKFLAGS=os.environ.get("LDFLAGS", "").split())
 
     # gem5's headers are named by flags, so SCons does not scan them all. The
-    # library's name covers them instead.
-    name = library_name(Path(gem5_binary))
+    # binary's key covers them instead.
     headers = [out, gem5.build, _python_headers(env, gem5)]
     headers += [gem5.root / each for each in ("src", "include", "ext")]
     headers += [gem5.root / "ext/pybind11/include"]
@@ -181,15 +207,17 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
         flags = [f"-D{each}" for each in defines] + [f"-isystem{h}" for h in headers]
         return [generated, _text(env, out / "compile_flags.txt", flags)]
 
-    inside = env.Clone(CPPDEFINES=defines)
+    inside = env.Clone(CPPDEFINES=defines, CPPPATH=[str(SOURCES), str(out)])
     inside.Append(CXXFLAGS=["-fno-strict-aliasing"])
     for folder in headers:
         inside.Append(CXXFLAGS=["-I", env.Literal(str(folder))])
 
+    # Three kinds of unit, so that a change compiles only what it touches.
     adapters = [each for each in contents.sources if ADAPTERS in each.parents]
-    lines = _includes(adapters)
-    lines += [f'#include "debug/{flag}.hh"' for flag, _, _ in contents.flags]
-    bindings = ['#include "mem/secure/gem5/python/plugin_embed.cc"']
+    scripted = [each for each in adapters if EMBED.parent in each.parents]
+    glue = _includes([each for each in adapters if each not in scripted])
+    glue += [f'#include "debug/{flag}.hh"' for flag, _, _ in contents.flags]
+    bindings = _includes([*scripted, EMBED])
     for sim_object, _ in contents.sim_objects:
         # Every generated file uses these two names.
         names = ("module_init", "embed_obj")
@@ -197,21 +225,27 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
         bindings += [f'#include "param_{sim_object}.cc"']
         bindings += [f"#undef {each}" for each in names]
 
-    objects = inside.SharedObject(
-        _text(env, out / "adapters.cc", lines + bindings), CCFLAGS=["-O1"]
+    objects = inside.SharedObject(_text(env, out / "glue.cc", glue), CCFLAGS=["-O1"])
+    objects += inside.SharedObject(
+        _text(env, out / "bindings.cc", bindings), CCFLAGS=["-O0"]
     )
-    env.Depends(objects, [generated, env.Value(name)])
+    env.Depends(objects, [generated, env.Value(binary_key(Path(gem5_binary)))])
 
-    # If a private name in a user's new scheme clashes with one of ours, the
-    # model's files are compiled one by one after all.
-    model = [each for each in contents.sources if each not in adapters]
+    folders: dict[str, list[Path]] = {}
+    for each in contents.sources:
+        if each not in adapters:
+            parts = each.relative_to(SOURCES).parts
+            folders.setdefault(parts[2 if parts[0] == "mem" else 0], []).append(each)
+    # If a private name in a user's new scheme clashes with one of ours, that
+    # folder's files are compiled one by one after all.
     compiler = "$SHCXX $SHCXXFLAGS $SHCCFLAGS -O2 $_CCCOMCOM -o $TARGET"
-    objects += env.SharedObject(
-        _text(env, out / "model.cc", _includes(model)),
-        SHCXXCOM=f"{compiler} -c $SOURCE 2>/dev/null || {compiler} -r -nostdlib $APART",
-        APART=[env.File(str(each)) for each in model],
-    )
+    apart = f"{compiler} -r -nostdlib $APART"
+    for folder, sources in folders.items():
+        objects += env.SharedObject(
+            _text(env, out / f"model_{folder}.cc", _includes(sources)),
+            SHCXXCOM=f"{compiler} -c $SOURCE 2>/dev/null || {apart}",
+            APART=[env.File(str(each)) for each in sources],
+        )
 
-    return env.SharedLibrary(
-        str(out / name), objects, SHLIBPREFIX="", LIBS=[*contents.libraries, "crypto"]
-    )
+    library = str(out / library_name(Path(gem5_binary)))
+    return env.SharedLibrary(library, objects, SHLIBPREFIX="", LIBS=contents.libraries)

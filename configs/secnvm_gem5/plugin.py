@@ -2,15 +2,16 @@
 
 import ctypes
 import fcntl
-import importlib.util
+import functools
+import importlib
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import _m5
 import m5.internal.params
@@ -22,15 +23,6 @@ ROOT = Path(__file__).resolve().parents[2]
 SUPPORTED_RELEASE = "24.0"
 
 
-def _import_file(name: str, path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Unlike an import, this leaves no cache among the sources.
-    exec(compile(path.read_text(), path, "exec"), vars(module))
-    return module
-
-
 def _default_folder() -> Path:
     """The folder that `secnvm` uses, whose package gem5's Python may lack."""
     caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
@@ -38,42 +30,48 @@ def _default_folder() -> Path:
     return Path(cache).expanduser() / "gem5"
 
 
-def _library_name(binary: Path) -> str:
-    recipe = _import_file("gem5_plugin", ROOT / "site_scons/gem5_plugin.py")
-    return str(recipe.library_name(binary))
+@functools.cache
+def _recipe() -> Any:
+    """site_scons/gem5_plugin.py. Unlike an import, this leaves no cache there."""
+    module = sys.modules["gem5_plugin"] = ModuleType("gem5_plugin")
+    path = module.__file__ = str(ROOT / "site_scons/gem5_plugin.py")
+    exec(compile(Path(path).read_text(), path, "exec"), vars(module))
+    return module
 
 
 def _compile(binary: Path, library: Path, scons: Sequence[str]) -> None:
-    """Makes `library` appear whole, or not at all."""
-    with tempfile.TemporaryDirectory(prefix="build-", dir=library.parent) as build:
-        command = [*scons, "-Q", "-s", "-C", str(ROOT), "gem5-plugin"]
-        done = subprocess.run(
-            [*command, f"GEM5={binary}", f"BUILD={build}"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
+    """Makes `library` appear whole, or not at all. The caller holds the lock."""
+    # The objects stay, so that the next change compiles only what it touches.
+    build = library.with_name(f"objects-{_recipe().binary_key(binary)}")
+    command = [*scons, "-Q", "-s", "-C", str(ROOT), "gem5-plugin"]
+    done = subprocess.run(
+        [*command, f"GEM5={binary}", f"BUILD={build}"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
+    if done.returncode != 0:
+        log = library.with_suffix(".log")
+        log.write_text(done.stdout)
+        lines = done.stdout.strip().splitlines() or ["no message"]
+        cause = next((line for line in lines if "error" in line), lines[-1])
+        raise FailedRunError(f"cannot compile the plug-in: {cause} (see {log})")
+    built = build / library.name
+    if not built.exists() or _recipe().library_name(binary) != library.name:
+        # An object may hold other text than SCons has noted for it.
+        shutil.rmtree(build, ignore_errors=True)
+        raise FailedRunError(
+            "gem5 or secnvm's sources changed while the plug-in was compiled; run again"
         )
-        if done.returncode != 0:
-            log = library.with_suffix(".log")
-            log.write_text(done.stdout)
-            lines = done.stdout.strip().splitlines() or ["no message"]
-            cause = next((line for line in lines if "error" in line), lines[-1])
-            raise FailedRunError(f"cannot compile the plug-in: {cause} (see {log})")
-        built = Path(build, library.name)
-        if not built.exists() or _library_name(binary) != library.name:
-            raise FailedRunError(
-                "gem5 or secnvm's sources changed while the plug-in was compiled; "
-                "run again"
-            )
-        built.replace(library)
+    built.replace(library)
 
 
 def _provide(
     folder: Path, scons: Sequence[str] | None, notify: Callable[[str], None]
 ) -> Path:
     binary = Path("/proc/self/exe").resolve()
-    library = folder / _library_name(binary)
+    library = folder / str(_recipe().library_name(binary))
     if library.exists():
         return library
     if not scons and not shutil.which("scons"):
@@ -128,8 +126,16 @@ def load(
     for name in set(vars(_m5)) - known:
         if name.startswith("param_"):
             _export(getattr(_m5, name), m5.internal.params)
-    for path in sorted((ROOT / "src/mem/secure/gem5").glob("*.py")):
-        _export(_import_file(f"m5.objects.{path.stem}", path), m5.objects)
+    modules = ROOT / "src/mem/secure/gem5"
+    m5.objects.__path__.append(str(modules))
+    # The sources may be those of an installed package, which is not ours to write.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    for path in sorted(modules.glob("*.py")):
+        # A class takes the place of a module of its own name, as in gem5.
+        module = importlib.import_module(f"m5.objects.{path.stem}")
+        delattr(m5.objects, path.stem)
+        _export(module, m5.objects)
+    sys.dont_write_bytecode = before
 
 
 def _export(source: ModuleType, target: ModuleType) -> None:

@@ -53,7 +53,7 @@ def test_only_harmless_system_calls_allow_runs_side_by_side(call, changes):
 
 
 def test_the_plug_ins_name_changes_with_gem5_and_with_any_source(tmp_path):
-    for folder in ("site_scons", "src/mem", "src/replay"):
+    for folder in ("site_scons", "include", "src/mem", "src/replay"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     name = runpy.run_path(str(tmp_path / "site_scons/gem5_plugin.py"))["library_name"]
     binary = tmp_path / "gem5.opt"
