@@ -14,11 +14,28 @@
 namespace secnvm::replay
 {
 
+namespace
+{
+
+// secnvm.kernels hands these to a kernel's program, in either engine.
+ParamSpecs
+kernelParamSpecs()
+{
+    return {ParamSpec::count("kernel_operations", "300", 1, 1000000000,
+                             "operations",
+                             "The transactions of a built-in kernel"),
+            ParamSpec::count("kernel_size", "1000", 2, 10000000, "items",
+                             "The items in a kernel's structure at first")};
+}
+
+} // anonymous namespace
+
 ParamSpecs
 paramSpecs()
 {
     ParamSpecs specs = nvmm::paramSpecs();
-    for (const ParamSpecs &more : {machineParamSpecs(), profileParamSpecs()})
+    for (const ParamSpecs &more :
+         {machineParamSpecs(), profileParamSpecs(), kernelParamSpecs()})
         specs.insert(specs.end(), more.begin(), more.end());
     return specs;
 }

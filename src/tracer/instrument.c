@@ -50,7 +50,8 @@ addModeCheck(Block *b, const IRSB *in, Addr start)
     IRExpr *due = recorder.recording
                       ? binary(b->out, Iop_CmpLE64U,
                                readVariable(b->out, &recorder.last), b->before)
-                      : binary(b->out, Iop_CmpLT64U, constant(recorder.skip),
+                      : binary(b->out, Iop_CmpLT64U,
+                               readVariable(b->out, &recorder.skip),
                                plus(b, b->before, instructions));
     CALL(b->out, due, switchMode, mkIRExprVec_0());
     addStmtToIRSB(b->out, IRStmt_Exit(due, Ijk_InvalICache, IRConst_U64(start),
@@ -196,22 +197,24 @@ addLastInstruction(Block *b)
 }
 
 // Told of fast strings, the C library fills and copies with `rep stosb` and
-// `rep movsb`, which would be recorded as a store for every byte.
+// `rep movsb`, which would be recorded as a store for every byte. Valgrind
+// does not list clflushopt and clwb, but they run here.
 static void
-addCpuidWithoutFastStrings(Block *b, IRStmt *cpuid)
+addCpuid(Block *b, IRStmt *cpuid)
 {
     const UInt feature_leaf = 7;
     const ULong erms = 1 << 9;
+    const ULong flushes = 3 << 23;
     IRSB *out = b->out;
     IRExpr *leaf = unary(out, Iop_64to32, getRegister(out, REGISTER(RAX)));
     addStmtToIRSB(out, cpuid);
     IRExpr *features = binary(out, Iop_CmpEQ32, leaf,
                               IRExpr_Const(IRConst_U32(feature_leaf)));
-    IRExpr *mask =
-        atom(out, IRExpr_ITE(features, constant(~erms), constant(~0ULL)));
     IRExpr *rbx = getRegister(out, REGISTER(RBX));
-    addStmtToIRSB(
-        out, IRStmt_Put(REGISTER(RBX), binary(out, Iop_And64, rbx, mask)));
+    IRExpr *ours = binary(out, Iop_Or64, constant(flushes),
+                          binary(out, Iop_And64, rbx, constant(~erms)));
+    addStmtToIRSB(out, IRStmt_Put(REGISTER(RBX),
+                                  atom(out, IRExpr_ITE(features, ours, rbx))));
 }
 
 static void
@@ -228,7 +231,7 @@ addStatement(Block *b, IRStmt *stmt)
     }
 
     if (stmt->tag == Ist_Dirty && b->insn.kind == InsnCpuid)
-        addCpuidWithoutFastStrings(b, stmt);
+        addCpuid(b, stmt);
     else
         addStmtToIRSB(b->out, stmt);
 

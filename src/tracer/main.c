@@ -51,6 +51,8 @@ beforeSyscall(ThreadId tid, UInt number, UWord *args, UInt count)
         checkLimit();
     if (number == __NR_execve || number == __NR_execveat)
         prepareExec();
+    if (number == __NR_prctl && args[0] == SECNVM_PRCTL)
+        noteMarker(args[1], args[2], args[3]);
 }
 
 static void

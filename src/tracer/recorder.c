@@ -25,9 +25,19 @@ extern Int VG_(safe_fd)(Int fd);
 extern Int VG_(fcntl)(Int fd, Int command, Addr arg);
 extern Bool VG_(clo_trace_children);
 
-Recorder recorder = {.last = ~0ULL};
+Recorder recorder;
 
 static TraceEncoder encoder;
+
+// The values of `state.region`, which tracer.py knows too.
+enum
+{
+    RegionNone,
+    RegionAwaited,
+    RegionBegun,
+    // It began in a program that had not announced one.
+    RegionUnannounced,
+};
 
 // With the totals and the checksum, this is what outlives an exec.
 static struct
@@ -39,7 +49,13 @@ static struct
     ULong records[TraceMispredict + 1];
     ULong stackStores;
     ULong forks;
-} state = {.traceFd = -1, .statusFd = -1};
+    ULong region;
+    // The instructions before the region, and the options, which count from
+    // it.
+    ULong origin;
+    ULong skip;
+    ULong last;
+} state = {.traceFd = -1, .statusFd = -1, .last = ~0ULL};
 
 static const struct
 {
@@ -77,8 +93,9 @@ parseRecorderOption(const HChar *arg)
     }
     return VG_INT_CLO(arg, "--trace-fd", state.traceFd) ||
            VG_INT_CLO(arg, "--status-fd", state.statusFd) ||
-           VG_INT_CLO(arg, "--skip", recorder.skip) ||
-           VG_INT_CLO(arg, "--last", recorder.last) ||
+           VG_INT_CLO(arg, "--skip", state.skip) ||
+           VG_INT_CLO(arg, "--last", state.last) ||
+           VG_INT_CLO(arg, "--region", state.region) ||
            VG_BOOL_CLO(arg, "--values", recorder.values) ||
            VG_BOOL_CLO(arg, "--finish", recorder.finish);
 }
@@ -91,13 +108,13 @@ report(Int write_error)
         "{\"write_error\":%d,\"executed\":%llu,\"instructions\":%llu,"
         "\"loads\":%llu,\"stores\":%llu,\"stack_stores\":%llu,"
         "\"flushes\":%llu,\"fences\":%llu,\"mispredicts\":%llu,"
-        "\"forks\":%llu}\n";
+        "\"forks\":%llu,\"region\":%llu}\n";
     Int bytes = VG_(sprintf)(
-        line, format, write_error, recorder.executed,
+        line, format, write_error, recorder.executed - state.origin,
         (ULong)encoder.totals.instructions, state.records[TraceLoad],
         state.records[TraceStore], state.stackStores,
         state.records[TraceFlush], state.records[TraceFence],
-        state.records[TraceMispredict], state.forks);
+        state.records[TraceMispredict], state.forks, state.region);
     VG_(write)(state.statusFd, line, bytes);
 }
 
@@ -132,6 +149,15 @@ hide(Int fd)
     return fd;
 }
 
+static void
+chooseInstructions(void)
+{
+    Bool waiting = state.region == RegionAwaited;
+    recorder.skip = waiting ? ~0ULL : state.origin + state.skip;
+    recorder.last =
+        waiting || state.last == ~0ULL ? ~0ULL : state.origin + state.last;
+}
+
 void
 openTrace(void)
 {
@@ -139,6 +165,7 @@ openTrace(void)
         VG_(fmsg)("this tool is run by `secnvm trace`\n");
         VG_(exit)(1);
     }
+    chooseInstructions();
     state.traceFd = hide(state.traceFd);
     state.statusFd = hide(state.statusFd);
     HChar *option = resumeOption;
@@ -242,6 +269,45 @@ checkLimit(void)
     closeTrace();
     if (!recorder.finish)
         VG_(exit)(0);
+}
+
+static void
+recordRange(UChar kind, Addr addr, ULong bytes)
+{
+    // Before the recorded instructions, it rides on a record that has none.
+    if (!record(recorder.executed, TraceCompute, 0, 0, 0)) {
+        if (traceChunkFull(&encoder))
+            writeRecords();
+        traceAddRecord(&encoder, TraceCompute, 0, 0, 0, 0, 0);
+    }
+    UChar field[TraceMarkerBytes] = {kind};
+    VG_(memcpy)(field + 1, &addr, 8);
+    VG_(memcpy)(field + 9, &bytes, 8);
+    traceAddField(&encoder, TraceFieldMarker, field, sizeof(field));
+}
+
+// The trace holds the region and no more, so it needs no marker of its ends.
+void
+noteMarker(UWord kind, Addr addr, ULong bytes)
+{
+    if (state.traceFd < 0)
+        return;
+    if (kind == SECNVM_MARK_PERSISTENT || kind == SECNVM_MARK_VOLATILE) {
+        recordRange(kind, addr, bytes);
+    } else if (kind == SECNVM_MARK_REGION_END) {
+        if (state.region == RegionBegun)
+            closeTrace();
+    } else if (kind == SECNVM_MARK_REGION_BEGIN) {
+        if (state.region == RegionNone) {
+            state.region = RegionUnannounced;
+            report(0);
+            VG_(exit)(1);
+        } else if (state.region == RegionAwaited) {
+            state.region = RegionBegun;
+            state.origin = recorder.executed;
+            chooseInstructions();
+        }
+    }
 }
 
 void

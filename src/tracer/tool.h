@@ -12,12 +12,15 @@
 #include "pub_tool_basics.h"
 #include "pub_tool_tooliface.h"
 
+#define SECNVM_CONSTANTS_ONLY
+#include "secnvm.h"
+
 // recorder.c: which instructions are recorded, and the trace's file.
 
 typedef struct
 {
     // Instructions are numbered from 1. Those after `skip`, up to and with
-    // `last`, are recorded.
+    // `last`, are recorded. While a region is awaited, that is none.
     ULong skip;
     ULong last;
     ULong executed;
@@ -41,6 +44,8 @@ void checkLimit(void);
 void noteFork(ThreadId tid);
 void leaveTraceToParent(ThreadId tid);
 void prepareExec(void);
+// The program has made one of the calls of secnvm.h.
+void noteMarker(UWord kind, Addr addr, ULong bytes);
 
 // Translated code calls these. `number` is the instruction's.
 void switchMode(void);

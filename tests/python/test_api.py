@@ -127,7 +127,7 @@ def test_an_exception_from_progress_ends_the_run():
         ({"engine": "gem5"}, "gamess is a statistical profile"),
         ({"instructions": 0}, "instructions must be a whole number from 1"),
         ({"skip": "ten"}, "skip must be"),
-        ({"workload": "gamss"}, "nearest profile is 'gamess'"),
+        ({"workload": "gamss"}, "nearest built-in is 'gamess'"),
         ({"workload": []}, "no program"),
         ({"workload": 7}, "not 7"),
         ({"stdin": "x"}, "only to a program"),

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from secnvm.elf import announces_region
 from secnvm.errors import InputError, RunError
 from secnvm.files import atomic_output, refuse_overwrite
 from secnvm.tracer_build import valgrind_command
@@ -25,6 +26,8 @@ _log = logging.getLogger(__name__)
 _MAX_COUNT = 10**18
 _STANDARD_ERROR = 2
 _MIB = 1 << 20
+# The states of a region, as src/tracer/recorder.c numbers them.
+_NO_REGION, _AWAITED, _BEGUN, _UNANNOUNCED = range(4)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ class _Request:
         if not 0 < stack < 1024 * _MIB:
             stack = 1024 * _MIB
         limit = [f"--last={self.skip + self.instructions}"] if self.instructions else []
+        waits = announces_region(shutil.which(self.program[0]) or self.program[0])
         return [
             *valgrind_command(),
             "--command-line-only=yes",
@@ -81,6 +85,7 @@ class _Request:
             f"--status-fd={status_fd}",
             f"--skip={self.skip}",
             *limit,
+            f"--region={_AWAITED if waits else _NO_REGION}",
             f"--values={'yes' if self.values else 'no'}",
             f"--finish={'yes' if self.finish else 'no'}",
             "--",
@@ -103,6 +108,7 @@ def trace(
 
     The first `skip` instructions are not recorded. After `instructions` more
     the program is stopped, or with `finish` runs on to its end unrecorded.
+    If it marks a region, only that is recorded, and these count from its begin.
     `values` adds the bytes of each store. The program reads `stdin`, else our
     own input unless that is a terminal; it writes to `stdout`, else to our
     standard error.
@@ -171,6 +177,13 @@ class _Recording:
         counts = json.loads(self.status.read() or "{}")
         if error := counts.pop("write_error", 0):
             raise RunError(f"cannot write the trace: {os.strerror(error)}")
+        region = counts.pop("region", _NO_REGION)
+        if region == _UNANNOUNCED:
+            raise InputError(
+                f"a region began that the file of {name} does not announce; call "
+                "secnvm_region_begin() in the program itself, not in a shared "
+                "library, and run it with no wrapper"
+            ) from None
         if end.si_code != os.CLD_EXITED:
             raise RunError(_describe_signal(name, end.si_status)) from None
         if not counts:
@@ -185,9 +198,15 @@ class _Recording:
             f"{name} started child processes, which are not traced; "
             "name the program that does the work, or exec it"
         )
-        if executed <= request.skip:
+        if region == _AWAITED:
             raise InputError(
-                f"{name} ended after {executed:,} instructions, so a skip of "
+                f"{name} ended without calling secnvm_region_begin()"
+                + (f" ({children})" if counts["forks"] else "")
+            ) from None
+        if executed <= request.skip:
+            subject = f"the region of {name}" if region == _BEGUN else name
+            raise InputError(
+                f"{subject} ended after {executed:,} instructions, so a skip of "
                 f"{request.skip:,} leaves nothing to record"
                 + (f" ({children})" if counts["forks"] else "")
             ) from None

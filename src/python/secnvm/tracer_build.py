@@ -1,14 +1,13 @@
 """Compiles the Valgrind tool on first use, and says how to start it."""
 
 import hashlib
-import os
 import platform
 import shlex
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
+from secnvm.c_build import compile_c, require
 from secnvm.errors import RunError
 from secnvm.paths import cache_dir, source_root
 
@@ -27,24 +26,15 @@ def valgrind_command() -> list[str]:
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         raise RunError("tracing needs Linux on x86-64")
     # Debian's `valgrind` is a script that changes the program's environment.
-    launcher = shutil.which("valgrind.bin") or _require("valgrind")
+    launcher = shutil.which("valgrind.bin") or require("valgrind", "tracing")
     # Valgrind looks for a tool below its own folder. $VALGRIND_LIB could name
     # ours, but the program would see that, and its trace would vary with it.
     return [launcher, f"--tool={'../' * 16}{_tool()}"]
 
 
-def _require(program: str) -> str:
-    """Finds a program whose Debian package has the same name."""
-    if found := shutil.which(program):
-        return found
-    raise RunError(
-        f"tracing needs {program}; install it with: sudo apt install {program}"
-    )
-
-
 def _ask_valgrind(*questions: str) -> list[str]:
     answer = subprocess.run(
-        [_require("pkg-config"), *questions, "valgrind"],
+        [require("pkg-config", "tracing"), *questions, "valgrind"],
         capture_output=True,
         text=True,
         check=False,
@@ -59,8 +49,9 @@ def _ask_valgrind(*questions: str) -> list[str]:
 
 def _tool() -> Path:
     """The built tool, without the suffix that Valgrind adds for the platform."""
-    src = source_root() / "src"
-    sources = [*sorted((src / "tracer").glob("*.[ch]")), src / "replay/trace/format.h"]
+    src, include = source_root() / "src", source_root() / "include"
+    headers = [src / "replay/trace/format.h", include / "secnvm.h"]
+    sources = [*sorted((src / "tracer").glob("*.[ch]")), *headers]
     valgrind = _ask_valgrind("--cflags", "--libs")
     key = hashlib.sha256(
         repr((_FLAGS, valgrind, _ask_valgrind("--modversion"))).encode()
@@ -73,27 +64,6 @@ def _tool() -> Path:
         (address,) = _ask_valgrind("--variable=valt_load_address")
         units = [str(source) for source in sources if source.suffix == ".c"]
         link_at = f"-Wl,-Ttext-segment={address}"
-        _compile([*_FLAGS, link_at, f"-I{src}", *units, *valgrind], binary)
+        arguments = [*_FLAGS, link_at, f"-I{src}", f"-I{include}", *units, *valgrind]
+        compile_c("the tracer", arguments, binary)
     return tool
-
-
-def _compile(arguments: list[str], binary: Path) -> None:
-    """Several processes may do this at once: each renames a whole file."""
-    compiler = _require("gcc")
-    try:
-        with tempfile.TemporaryDirectory(dir=binary.parent) as scratch:
-            built = Path(scratch, binary.name)
-            result = subprocess.run(
-                [compiler, *arguments, "-o", str(built)],
-                capture_output=True,
-                text=True,
-                errors="replace",
-                check=False,
-            )
-            if result.returncode != 0:
-                raise RunError(f"cannot compile the tracer:\n{result.stderr.strip()}")
-            os.replace(built, binary)
-    except OSError as error:
-        raise RunError(
-            f"cannot build the tracer in {binary.parent}: {error.strerror}"
-        ) from None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from secnvm import kernels
 from secnvm._native import nvmm
 from secnvm._native.base import ParamSet
 from secnvm.errors import InputError
@@ -65,14 +66,14 @@ def on_gem5(
     if not isinstance(workload, Program):
         raise InputError(
             f"gem5 runs programs, and {workload.name} is a {workload.kind}; give a "
-            "program after --, or use --engine replay"
+            "kernel, or a program after --, or use --engine replay"
         )
     from secnvm import gem5
 
     results = gem5.run_program(
-        workload.command,
+        workload.command_line(params),
         schemes,
-        params.values(),
+        {k: v for k, v in params.values().items() if k not in kernels.PARAMS},
         skip=region.skip,
         warmup=region.warmup,
         instructions=region.instructions or None,

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from secnvm import files, values
+from secnvm import files, kernels, values
 from secnvm._native import nvmm
 from secnvm._native.base import ParamSet
 from secnvm.errors import InputError
 from secnvm.files import StrPath
 
 WorkloadName = StrPath | Sequence[StrPath]
-"""A profile's name, a trace's path, or a program with its arguments as a list."""
+"""A built-in's name, a trace's path, or a program with its arguments as a list."""
 
 PROFILE_INSTRUCTIONS = 10_000_000
 _LARGEST_HASHED_ARGUMENT = 1 << 30
@@ -79,7 +79,7 @@ class Trace:
 
 
 class Program:
-    kind: ClassVar = "program"
+    kind: ClassVar[str] = "program"
     default_instructions: ClassVar = 0
 
     def __init__(
@@ -110,13 +110,16 @@ class Program:
             "folder": os.getcwd(),
         }
 
+    def command_line(self, params: ParamSet) -> list[str]:
+        return self.command
+
     @contextmanager
     def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
         from secnvm import tracer
 
         length = region.warmup + region.instructions if region.instructions else None
         with tracer.stream(
-            self.command,
+            self.command_line(params),
             skip=region.skip,
             instructions=length,
             stdin=self.stdin,
@@ -134,22 +137,41 @@ class Program:
         return self._identity
 
 
+class Kernel(Program):
+    kind: ClassVar[str] = "kernel"
+
+    def __init__(self, name: str, stdout: StrPath | None) -> None:
+        super().__init__([kernels.binary(name)], None, stdout)
+        self.name = name
+        self._identity = {"input_sha256": self._identity["input_sha256"]}
+
+    def command_line(self, params: ParamSet) -> list[str]:
+        return kernels.command(self.name, params.values())
+
+    def arguments(self) -> dict[str, Any]:
+        return {"workload": self.name}
+
+
 Workload = Profile | Trace | Program
 
 
 def built_in() -> dict[str, str]:
-    return {
+    return kernels.KERNELS | {
         name: f"statistical profile of SPEC CPU2006 {name}, not a recording"
         for name in nvmm.profile_names()
     }
 
 
 def find(name: WorkloadName, stdin: StrPath | None, stdout: StrPath | None) -> Workload:
-    """A profile's name wins over a file's, as a shell's built-in does: say ./gcc."""
+    """A built-in's name wins over a file's, as in a shell: say ./gcc."""
     if not isinstance(name, str | os.PathLike):
         if isinstance(name, bytes) or not isinstance(name, Sequence):
             raise InputError(f"a workload is a name, a path or a list, not {name!r}")
         return Program(name, stdin, stdout)
+    if isinstance(name, str) and values.canonical(name) in kernels.KERNELS:
+        if stdin is not None:
+            raise InputError(f"the kernel {name} reads no input, so drop --stdin")
+        return Kernel(values.canonical(name), stdout)
     if stdin is not None or stdout is not None:
         raise InputError("--stdin and --stdout apply only to a program, given after --")
 
@@ -166,8 +188,8 @@ def find(name: WorkloadName, stdin: StrPath | None, stdout: StrPath | None) -> W
         )
     if not os.path.lexists(path) and os.sep not in path and "." not in path:
         raise InputError(
-            f"there is no file or statistical profile named {path!r}; the nearest "
-            f"profile is '{values.nearest(path, profiles.values())}'"
+            f"there is no file, kernel or statistical profile named {path!r}; the "
+            f"nearest built-in is '{values.nearest(path, built_in())}'"
         )
     return Trace(path)
 

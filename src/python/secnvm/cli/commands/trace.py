@@ -13,8 +13,8 @@ def command(
     stray: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="-- PROGRAM",
-            help="The program and its arguments.",
+            metavar="KERNEL | -- PROGRAM",
+            help="A built-in kernel, or a program and its arguments.",
             show_default=False,
         ),
     ] = None,
@@ -22,6 +22,8 @@ def command(
     instructions: Annotated[
         str | None, option("N", "Record N instructions; all by default.")
     ] = None,
+    assignments: options.Set = None,
+    seed: options.Seed = None,
     stdin: options.Stdin = None,
     stdout: options.Stdout = None,
     store_values: Annotated[
@@ -36,14 +38,23 @@ def command(
     import dataclasses
     import json
 
-    from secnvm import tracer, values
+    from secnvm import kernels, tracer, values
     from secnvm.cli.output import progress_bar
     from secnvm.files import refuse_overwrite
     from secnvm.progress import Progress
 
     program = options.program(context)
-    if program is None or stray:
-        raise InputError("give the program last, after --: trace -o FILE -- PROGRAM")
+    params = options.parameters(assignments, seed)
+    words = [values.canonical(word) for word in stray or []]
+    if program is None and len(words) == 1 and words[0] in kernels.KERNELS:
+        program = kernels.command(words[0], kernels.own_params(params))
+    elif program is None or stray:
+        raise InputError(
+            "give the program last, after --: trace -o FILE -- PROGRAM; or name a "
+            f"kernel: {', '.join(kernels.KERNELS)}"
+        )
+    elif params:
+        raise InputError("--set and --seed apply to a kernel, not to a program")
     if output == "-":
         raise InputError("-o takes a file or a named pipe, not '-'")
     refuse_overwrite(output, *program)

@@ -1,0 +1,139 @@
+"""The built-in persistent kernels: their programs, their pools and recovery.
+
+`params` is always a mapping such as a record's. Of it, only PARAMS and `seed`
+matter, and one that is absent has its default.
+"""
+
+import hashlib
+import platform
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from secnvm import values
+from secnvm._native import nvmm
+from secnvm.c_build import compile_c
+from secnvm.errors import InputError, RunError
+from secnvm.paths import cache_dir, source_root
+
+Params = Mapping[str, object]
+
+KERNELS = {
+    "array_swap": "persistent kernel: swaps random items of an array",
+    "queue": "persistent kernel: adds to and takes from a linked queue",
+    "hash_table": "persistent kernel: inserts and deletes in a chained hash table",
+    "btree": "persistent kernel: inserts and deletes in a B-tree",
+    "rbtree": "persistent kernel: inserts and deletes in a red-black tree",
+}
+PARAMS = ("kernel_size", "kernel_operations")
+_ARGUMENTS = (*PARAMS, "seed")
+
+FLAGS = (
+    *("-std=gnu11", "-O2", "-Wall", "-Wextra", "-march=x86-64", "-static", "-no-pie"),
+    *("-fno-pie", "-fcf-protection=none", "-fno-stack-protector"),
+    # Both engines must see the same stores, but gem5 splits a vector store in
+    # two, and the C library picks its memcpy by the processor.
+    *("-mgeneral-regs-only", "-fno-tree-loop-distribute-patterns"),
+    # The pool's table is words to the log, and pointers to a kernel.
+    "-fno-strict-aliasing",
+)
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The virtual addresses that hold all of a kernel's persistent state."""
+
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Recovery:
+    operations: int | None
+    """The operations whose result the pool holds; None if it is inconsistent."""
+    problem: str = ""
+
+
+def binary(name: str) -> Path:
+    """The kernel's program, which is compiled into the cache on first use."""
+    name = values.choose("kernel", name, list(KERNELS))
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise RunError("the kernels need Linux on x86-64")
+    folder, include = source_root() / "src/kernels", source_root() / "include"
+    key = hashlib.sha256(repr(FLAGS).encode())
+    for source in [*sorted(folder.glob("*.[ch]")), include / "secnvm.h"]:
+        key.update(source.read_bytes())
+    program = cache_dir() / f"kernels-{key.hexdigest()[:16]}" / name
+    if not program.exists():
+        units = [str(folder / f"{unit}.c") for unit in ("main", "pool", name)]
+        compile_c(f"the kernel {name}", [*FLAGS, f"-I{include}", *units], program)
+    return program
+
+
+def command(name: str, params: Params | None = None) -> list[str]:
+    """The command line that runs the kernel, natively or in either engine."""
+    checked = nvmm.default_params()
+    for key, value in (params or {}).items():
+        if key in _ARGUMENTS:
+            checked.set(key, values.as_text(key, value))
+    return [str(binary(name)), *(str(checked.values()[key]) for key in _ARGUMENTS)]
+
+
+def own_params(given: Params) -> Params:
+    """For a user's words, where a parameter that does not matter is a mistake."""
+    return {
+        values.choose("kernel parameter", key, _ARGUMENTS): value
+        for key, value in given.items()
+    }
+
+
+def pool(name: str, params: Params | None = None) -> Pool:
+    address, size = _run(name, [*command(name, params), "--pool"]).stdout.split()
+    return Pool(int(address, 16), int(size))
+
+
+def pool_after(name: str, operations: int, params: Params | None = None) -> bytes:
+    """The pool's bytes after so many operations; after 0, as the region begins."""
+    program, size, _, seed = command(name, params)
+    count = str(values.count("operations", operations))
+    with tempfile.NamedTemporaryFile(prefix="secnvm-pool-") as file:
+        _run(name, [program, size, count, seed, "--save", file.name])
+        return file.read()
+
+
+def recover(
+    name: str,
+    pool_bytes: bytes | bytearray | memoryview,
+    params: Params | None = None,
+    *,
+    roll_back: bool = True,
+) -> Recovery:
+    """Rolls back the undo log in a copy of a crashed pool, and checks the result."""
+    with tempfile.NamedTemporaryFile(prefix="secnvm-pool-") as file:
+        file.write(pool_bytes)
+        file.flush()
+        options = ["--recover", file.name, *([] if roll_back else ["--no-rollback"])]
+        done = _run(name, [*command(name, params), *options], allowed=(0, 1, 2))
+    if done.returncode == 2:
+        raise InputError(
+            f"the pool of {name} has {pool(name, params).size:,} bytes with these "
+            f"parameters, not {len(pool_bytes):,}"
+        )
+    if done.returncode == 1:
+        return Recovery(None, done.stderr.strip())
+    return Recovery(int(done.stdout))
+
+
+def _run(
+    name: str, words: list[str], allowed: tuple[int, ...] = (0,)
+) -> subprocess.CompletedProcess[str]:
+    try:
+        done = subprocess.run(words, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise RunError(f"cannot run {words[0]}: {error.strerror}") from None
+    if done.returncode not in allowed:
+        cause = done.stderr.strip() or f"exit status {done.returncode}"
+        raise RunError(f"the kernel {name} failed: {cause}")
+    return done
