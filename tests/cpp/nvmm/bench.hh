@@ -92,6 +92,7 @@ struct Step
         WriteBack,
         Flush,
         Fence,
+        Untimed,
         Wait
     };
 
@@ -144,6 +145,8 @@ randomProgram(Random &random, size_t length)
                                            {Step::WriteBack, addr}});
         else if (dice < 95)
             program.push_back({Step::Fence});
+        else if (dice < 97)
+            program.push_back({Step::Untimed, word});
         else
             program.push_back({Step::Wait, random.below(600)});
     }
@@ -178,6 +181,7 @@ class Bench
         events.runAll();
         memory.closeEpochs();
         events.runAll();
+        memory.publish();
         for (const Core &core : cores) {
             if (core.next < core.program.size())
                 return false;
@@ -249,6 +253,12 @@ class Bench
         case Step::Fence:
             memory.fence(core);
             break;
+        case Step::Untimed: {
+            const uint64_t word = mix64(events.now().count());
+            memory.writeUntimed({step.addr, 8, false,
+                                 reinterpret_cast<const uint8_t *>(&word)});
+            break;
+        }
         case Step::Wait:
             advance(core, Cycles(step.addr));
             return;
@@ -305,6 +315,8 @@ struct RandomRun
             {"flush", pick({"auto", "auto", "explicit"})},
             {"persist_stack", pick({"0", "0", "1"})},
             {"charge_overflow", pick({"0", "1"})},
+            {"epoch_commit", pick({"streaming", "atomic"})},
+            {"triad_levels", pick({"1", "3", "64"})},
         };
     }
 
@@ -330,9 +342,9 @@ class Log : public Observer
     }
 
     void
-    rootCommitted(const Persist &persist) override
+    rootCommitted(const Persist *persist) override
     {
-        rootOrder.push_back(persist.id);
+        rootOrder.push_back(persist ? persist->id : 0);
     }
     void
     durable(const Persist &persist) override

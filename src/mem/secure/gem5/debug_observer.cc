@@ -137,11 +137,8 @@ class DebugObserver : public secnvm::nvmm::Observer
     }
 
     void
-    rootCommitted(const Persist &persist) override
-    {
-        DPRINTFS(BmtScheduler, parts.scheduler,
-                 "persist %d commits the root\n", persist.id);
-    }
+    rootCommitted(const Persist *persist) override {
+DPRINTFS(BmtScheduler, parts.scheduler, "%s commits the root\n", persist ? csprintf("persist %d", persist->id) : "the epoch"); }
 
     void
     epochCompleted(EpochId epoch) override

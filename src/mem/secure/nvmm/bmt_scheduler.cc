@@ -108,7 +108,13 @@ void
 BmtScheduler::commitRoot(const Persist &persist)
 {
     assert(persist.rootHashed());
-    context.observers.notify(&Observer::rootCommitted, persist);
+    context.observers.notify(&Observer::rootCommitted, &persist);
+}
+
+void
+BmtScheduler::commitLatestRoot()
+{
+    context.observers.notify(&Observer::rootCommitted, nullptr);
 }
 
 void

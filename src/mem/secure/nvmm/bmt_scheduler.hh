@@ -56,6 +56,8 @@ class BmtScheduler
 
     // Writes the root that this persist computed to the persistent register.
     void commitRoot(const Persist &persist);
+    // The same for the root that was computed last.
+    void commitLatestRoot();
 
     // Frees the PTT entry. The persist counts as durable once it is both
     // finished and released.

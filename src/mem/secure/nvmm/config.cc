@@ -121,8 +121,7 @@ controllerParamSpecs()
         ParamSpec::flag("charge_overflow", true,
                         "Re-encrypting a page after a counter overflow takes "
                         "time and traffic"),
-        ParamSpec::choice("epoch_commit", {"streaming"},
-                          "An epoch's blocks drain as they come"),
+
         ParamSpec::size("scheme_region", "256MiB", PageBytes, 1024 * GiB,
                         "NVM set aside for a scheme's own use, such as a log"),
     };

@@ -10,7 +10,8 @@ Controller::Controller(Context &context, const SchemeInfo &info,
                        const ParamSet &params, MetadataStore &metadata,
                        DevicePort &device)
     : ett(context), context(context), wpq(context, metadata, device, *this),
-      scheduler(context, metadata), reencryptor(context, metadata, device),
+      scheduler(context, metadata), storage(context, device),
+      reencryptor(context, metadata, device),
       persists(context.stats.counter({"controller", "persists", "count",
                                       "Lines written through the WPQ"})),
       writeBackPersists(context.stats.counter(
@@ -23,7 +24,8 @@ Controller::Controller(Context &context, const SchemeInfo &info,
           {"controller", "persist_latency", "cycles",
            "From a line's capture until it is durable"}))
 {
-    scheme = info.create({params, context, scheduler, wpq, ett, device});
+    scheme = info.create({params, context, scheduler, wpq, ett, device,
+                          storage, [this] { admitLater(); }});
     scheduler.attach(*scheme, [this](Persist &persist) { finished(persist); });
     ett.onCompletion = [this](EpochId epoch, unsigned cores) {
         completed(epoch, cores);
@@ -61,6 +63,8 @@ Controller::capture(Addr line, PageState &page, bool write_back)
     context.observers.notify(&Observer::captured, persist);
     unsent.push(&persist);
     send();
+    if (context.traits.persistency == Persistency::Epoch)
+        scheme->epochChanged();
     return captures;
 }
 
@@ -70,6 +74,7 @@ Controller::sealEpoch(unsigned cores)
     Epoch &epoch = ett.open();
     epoch.cores = cores;
     epoch.sealed = true;
+    scheme->epochChanged();
     ett.completeEpochs();
 }
 
@@ -153,8 +158,9 @@ Controller::mayAdmit(Persist &persist)
 
     // The progress register describes one page as it is in NVM, so everything
     // older must be there first.
-    if (overflow == Overflow::NotStarted && wpq.occupied() == 0 &&
-        (!epochs || persist.epoch == ett.oldest())) {
+    if (overflow == Overflow::NotStarted &&
+        (!epochs || persist.epoch == ett.oldest()) &&
+        scheme->mayReencrypt(persist) && wpq.occupied() == 0) {
         overflow = Overflow::Reencrypting;
         reencryptor.start(persist, [this] {
             overflow = Overflow::Reencrypted;

@@ -56,6 +56,12 @@ class Controller : private WritePendingQueue::Listener
         return pool.inUse() == spent.size() && ett.empty();
     }
 
+    const Scheme &
+    activeScheme() const
+    {
+        return *scheme;
+    }
+
     // Runs when lastSent() has grown.
     Callback onSent;
     // Runs with the mask of the cores whose epoch has completed.
@@ -89,6 +95,7 @@ class Controller : private WritePendingQueue::Listener
     Context &context;
     WritePendingQueue wpq;
     BmtScheduler scheduler;
+    SchemeStorage storage;
     PageReencryptor reencryptor;
     std::unique_ptr<Scheme> scheme;
 

@@ -140,11 +140,16 @@ PersistFrontEnd::flush(unsigned core, Addr line)
     if (page && context.config.explicitFlush)
         closeOthersEpochs(core, line, *page);
     context.observers.notify(&Observer::flushed, core, line);
-    if (!page || !(page->dirty & lineBit(line)))
+    if (!page)
+        return;
+    // A line that was evicted instead may be in the ETT's open epoch. The next
+    // fence must then seal that, or later stores would join it.
+    const bool dirty = page->dirty & lineBit(line);
+    if (!dirty && !(page->known & lineBit(line) && controller.ett.unsealed()))
         return;
     if (context.config.explicitFlush)
         addToEpoch(core, line, *page);
-    page->flushed |= page->open[core] & lineBit(line);
+    page->flushed |= page->open[core] & page->dirty & lineBit(line);
 }
 
 void

@@ -21,6 +21,14 @@ constexpr unsigned MacBytes = 8;
 constexpr unsigned MacsPerBlock = LineBytes / MacBytes;
 constexpr unsigned MacBlocksPerPage = LinesPerPage / MacsPerBlock;
 
+template <typename Visit>
+void
+forEachLineOfPage(Addr addr, const Visit &visit)
+{
+    for (unsigned line = 0; line < LinesPerPage; line++)
+        visit(pageNumber(addr) * PageBytes + Addr(line) * LineBytes);
+}
+
 class MemoryLayout
 {
   public:
@@ -63,6 +71,13 @@ class MemoryLayout
     macAddr(Addr data) const
     {
         return macBase + lineOf(data / MacsPerBlock);
+    }
+
+    // The first of the lines that a MAC block covers.
+    Addr
+    firstLineOf(Addr mac_block) const
+    {
+        return (mac_block - macBase) * MacsPerBlock;
     }
 
     // The node stored at the address of a counter or a tree block.

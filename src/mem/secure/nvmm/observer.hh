@@ -91,8 +91,9 @@ class Observer
     virtual void
     handedOver(const Persist & /*from*/, const Persist & /*to*/)
     {}
+    // The root that this persist computed, or the latest if it is null.
     virtual void
-    rootCommitted(const Persist &)
+    rootCommitted(const Persist *)
     {}
     virtual void
     durable(const Persist &)
@@ -126,6 +127,17 @@ class Observer
     {}
     virtual void
     groupReencrypted(const Persist &, unsigned /*group*/)
+    {}
+
+    // What a scheme keeps in SchemeStorage has become durable.
+    virtual void
+    schemeRegisterSet(unsigned /*index*/, uint64_t /*value*/)
+    {}
+    virtual void
+    schemeBlockWritten(Addr, const LineData &)
+    {}
+    virtual void
+    schemeBlockCopied(Addr, Addr /*from*/)
     {}
 
     // The plaintext is handed to the LLC. A forwarded one was still on chip.

@@ -16,10 +16,23 @@
 
 #include "mem/secure/nvmm/bmt_scheduler.hh"
 #include "mem/secure/nvmm/epoch_tracking_table.hh"
+#include "mem/secure/nvmm/scheme_storage.hh"
 #include "mem/secure/nvmm/write_pending_queue.hh"
 
 namespace secnvm::nvmm
 {
+
+class CrashImage;
+
+// What a scheme needs on chip, for the report of its cost.
+struct SchemeHardware
+{
+    bool ptt = true;
+    // In a WPQ entry, beside the data, the counter and the MAC.
+    unsigned treeBlocksPerEntry = 0;
+    // Persistent ones, of 64 bits.
+    unsigned registers = 0;
+};
 
 // The hardware that a scheme drives.
 struct SchemeParts
@@ -30,6 +43,9 @@ struct SchemeParts
     WritePendingQueue &wpq;
     EpochTrackingTable &ett;
     DevicePort &device;
+    SchemeStorage &storage;
+    // To be called when mayReencrypt() has become true.
+    Callback retryAdmission;
 };
 
 class Scheme
@@ -37,7 +53,7 @@ class Scheme
   public:
     explicit Scheme(const SchemeParts &parts)
         : context(parts.context), scheduler(parts.scheduler), wpq(parts.wpq),
-          ett(parts.ett), device(parts.device)
+          ett(parts.ett), device(parts.device), storage(parts.storage)
     {}
 
     virtual ~Scheme() = default;
@@ -59,6 +75,19 @@ class Scheme
     nodeUpdated(Persist &)
     {}
 
+    // The persist overflows a minor counter, and every older epoch is
+    // complete.
+    // Its page is re-encrypted once this is true and the WPQ is empty.
+    virtual bool
+    mayReencrypt(const Persist &)
+    {
+        return true;
+    }
+
+    // The ETT's youngest epoch has got another persist, or been sealed.
+    virtual void
+    epochChanged()
+    {}
     // The ETT has just removed this epoch.
     virtual void
     epochCompleted(EpochId)
@@ -68,6 +97,25 @@ class Scheme
     // written back.
     virtual void
     metadataEvicted(MetadataBlock &)
+    {}
+
+    // Whether the crash checker may demand whole epochs only.
+    virtual bool
+    commitsEpochsAtomically() const
+    {
+        return false;
+    }
+    virtual SchemeHardware
+    hardware() const
+    {
+        return {};
+    }
+
+    // A scheme may hide this with its own. It repairs the image before the
+    // tree is rebuilt and the MACs are checked, and is static so that it can
+    // use nothing that a crash destroys.
+    static void
+    recover(CrashImage &)
     {}
 
   protected:
@@ -86,6 +134,7 @@ class Scheme
     WritePendingQueue &wpq;
     EpochTrackingTable &ett;
     DevicePort &device;
+    SchemeStorage &storage;
 };
 
 struct SchemeInfo
@@ -97,6 +146,7 @@ struct SchemeInfo
     // Its own parameters. They are part of every run's ParamSet.
     ParamSpecs params;
     std::function<std::unique_ptr<Scheme>(const SchemeParts &)> create;
+    void (*recover)(CrashImage &);
 };
 
 // The registry is filled before main() and only read afterwards.
@@ -112,10 +162,11 @@ struct SchemeRegistration
     SchemeRegistration(const char *name, const char *help, SchemeTraits traits,
                        const ParamSpecs &params = {})
     {
-        registerScheme(
-            {name, help, traits, params, [](const SchemeParts &parts) {
-                 return std::make_unique<T>(parts);
-             }});
+        registerScheme({name, help, traits, params,
+                        [](const SchemeParts &parts) {
+                            return std::make_unique<T>(parts);
+                        },
+                        T::recover});
     }
 };
 

@@ -5,6 +5,7 @@
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/base/text.hh"
 #include "mem/secure/nvmm/front_end.hh"
+#include "mem/secure/nvmm/probes.hh"
 #include "mem/secure/nvmm/read_path.hh"
 
 namespace secnvm::nvmm
@@ -14,6 +15,8 @@ ParamSpecs
 paramSpecs()
 {
     ParamSpecs specs = controllerParamSpecs();
+    const ParamSpecs probes = Probes::paramSpecs();
+    specs.insert(specs.end(), probes.begin(), probes.end());
     for (const SchemeInfo &info : registeredSchemes())
         specs.insert(specs.end(), info.params.begin(), info.params.end());
     return specs;
@@ -23,6 +26,7 @@ void
 resolveParams(ParamSet &params)
 {
     const Config config(params);
+    Probes::check(params);
     params.set("tree_levels", std::to_string(config.treeLevels));
 }
 
@@ -49,12 +53,14 @@ deviceBytes(const ParamSet &params)
 
 struct SecureMemory::Parts
 {
-    Parts(const SchemeInfo &info, const ParamSet &params, unsigned cores,
+    Parts(const SchemeInfo &info, ParamSet values, unsigned cores,
           EventQueue &events, MemoryDevice &device, Stats &stats)
-        : context(params, info.traits, cores, events, stats),
+        : params(std::move(values)),
+          context(params, info.traits, cores, events, stats),
           port(context, device), metadata(context, port),
           controller(context, info, params, metadata, port),
-          frontEnd(context, controller), readPath(context, metadata, port)
+          frontEnd(context, controller), readPath(context, metadata, port),
+          probes(context, params, info, controller.activeScheme())
     {
         controller.onSent = [this] {
             frontEnd.wakeCores();
@@ -84,12 +90,14 @@ struct SecureMemory::Parts
         }
     }
 
+    const ParamSet params;
     Context context;
     DevicePort port;
     MetadataStore metadata;
     Controller controller;
     PersistFrontEnd frontEnd;
     ReadPath readPath;
+    Probes probes;
     Callback llcRetry;
     bool readRefused = false;
     bool writeRefused = false;
@@ -120,6 +128,8 @@ bool
 SecureMemory::store(unsigned core, const Store &store)
 {
     parts->checkAddress(store.addr);
+    if (parts->probes.functional() && !store.data)
+        return parts->frontEnd.store(core, parts->probes.withValue(store));
     return parts->frontEnd.store(core, store);
 }
 
@@ -176,6 +186,30 @@ void
 SecureMemory::closeEpochs()
 {
     parts->frontEnd.closeEpochs();
+}
+
+const uint8_t *
+SecureMemory::deliveredLine() const
+{
+    return parts->probes.deliveredLine();
+}
+
+void
+SecureMemory::mapPage(Addr virtual_address, Addr physical)
+{
+    parts->probes.mapPage(virtual_address, physical);
+}
+
+void
+SecureMemory::publish()
+{
+    parts->probes.publish();
+}
+
+PersistenceDomain *
+SecureMemory::persistenceDomain()
+{
+    return parts->probes.persistenceDomain();
 }
 
 Cycles

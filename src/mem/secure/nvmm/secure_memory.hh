@@ -10,6 +10,7 @@
 #ifndef SECNVM_NVMM_SECURE_MEMORY_HH
 #define SECNVM_NVMM_SECURE_MEMORY_HH
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ namespace secnvm::nvmm
 {
 
 class Observer;
+class PersistenceDomain;
 
 // The model's parameters, those that schemes declare included.
 ParamSpecs paramSpecs();
@@ -55,8 +57,15 @@ struct Store
     unsigned size = 0;
     // The store need not persist, unless `persist_stack` is set.
     bool stack = false;
-    // The bytes written, or null if the engine does not know them.
+    // The bytes written, or null if the engine does not know them. With
+    // `functional=true` a timed store then gets seeded ones.
     const uint8_t *data = nullptr;
+
+    void
+    applyTo(LineData &line) const
+    {
+        std::copy_n(data, size, &line[addr % LineBytes]);
+    }
 };
 
 class SecureMemory
@@ -94,6 +103,9 @@ class SecureMemory
 
     // `done` runs when the plaintext may be used.
     bool read(Addr line, const Callback &done);
+    // Inside `done`: the decrypted, verified line. Null unless
+    // `functional=true`.
+    const uint8_t *deliveredLine() const;
     // A dirty line leaves the caches. `data` may be null.
     bool writeBack(Addr line, const uint8_t *data = nullptr);
     void onRetry(const Callback &retry);
@@ -105,6 +117,16 @@ class SecureMemory
     // Closes every open epoch, as at the end of a run. The model is then on
     // its way to idle(), and may be used further.
     void closeEpochs();
+
+    // Lets the crash checker speak of virtual addresses.
+    void mapPage(Addr virtual_address, Addr physical);
+
+    // To be called before the statistics are read: it tries the last crash
+    // point and writes the files that parameters ask for.
+    void publish();
+
+    // The simulated NVM's content, or null unless `functional=true`.
+    PersistenceDomain *persistenceDomain();
 
     // When the latest persist became durable. A run's `cycles` end at the
     // later of this and its last instruction.

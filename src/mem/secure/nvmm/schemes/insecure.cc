@@ -18,6 +18,12 @@ class Insecure : public Scheme
         wpq.unlock(persist);
         scheduler.finish(persist);
     }
+
+    SchemeHardware
+    hardware() const override
+    {
+        return {false};
+    }
 };
 
 const SchemeRegistration<Insecure>

@@ -6,17 +6,9 @@ namespace secnvm::nvmm
 {
 
 OutOfOrderUpdates::OutOfOrderUpdates(const SchemeParts &parts)
-    : Scheme(parts), parked(size_t(context.config.ettEntries) * context.cores)
+    : Scheme(parts), parked(size_t(context.config.ettEntries) * context.cores),
+      commits(parts)
 {}
-
-void
-OutOfOrderUpdates::admitted(Persist &persist)
-{
-    if (persist.epoch == ett.oldest())
-        wpq.unlock(persist);
-    else
-        locked.push(&persist);
-}
 
 void
 OutOfOrderUpdates::reachedNode(Persist &persist)
@@ -38,7 +30,7 @@ OutOfOrderUpdates::nodeUpdated(Persist &persist)
 {
     const unsigned level = persist.pendingNode.level + 1;
     if (persist.rootHashed()) {
-        scheduler.commitRoot(persist);
+        commits.rootHashed(persist);
         reachedRoot(persist);
     } else {
         pass(persist, level);
@@ -49,6 +41,7 @@ OutOfOrderUpdates::nodeUpdated(Persist &persist)
 void
 OutOfOrderUpdates::reachedRoot(Persist &persist)
 {
+    commits.updateDone(persist);
     scheduler.finish(persist);
 }
 
@@ -85,8 +78,7 @@ void
 OutOfOrderUpdates::epochCompleted(EpochId epoch)
 {
     resume(epoch + 1);
-    while (!locked.empty() && locked.front()->epoch == ett.oldest())
-        wpq.unlock(*locked.pop());
+    commits.review();
 }
 
 namespace
@@ -95,7 +87,7 @@ namespace
 const SchemeRegistration<OutOfOrderUpdates>
     o3Scheme("o3",
              "Epoch persistency; tree updates out of order within an epoch",
-             {Persistency::Epoch});
+             {Persistency::Epoch}, {EpochCommit::paramSpec()});
 
 } // anonymous namespace
 

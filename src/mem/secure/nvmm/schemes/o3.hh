@@ -6,8 +6,7 @@
 #ifndef SECNVM_NVMM_SCHEMES_O3_HH
 #define SECNVM_NVMM_SCHEMES_O3_HH
 
-#include "mem/secure/base/ring.hh"
-#include "mem/secure/nvmm/scheme.hh"
+#include "mem/secure/nvmm/schemes/epoch_commit.hh"
 
 namespace secnvm::nvmm
 {
@@ -17,7 +16,16 @@ class OutOfOrderUpdates : public Scheme
   public:
     explicit OutOfOrderUpdates(const SchemeParts &parts);
 
-    void admitted(Persist &persist) override;
+    void
+    admitted(Persist &persist) override
+    {
+        commits.admitted(persist);
+    }
+    void
+    gathered(Persist &persist) override
+    {
+        commits.gathered(persist);
+    }
     void
     counterReady(Persist &persist) override
     {
@@ -25,6 +33,32 @@ class OutOfOrderUpdates : public Scheme
     }
     void nodeUpdated(Persist &persist) override;
     void epochCompleted(EpochId epoch) override;
+    void
+    epochChanged() override
+    {
+        commits.review();
+    }
+    bool
+    mayReencrypt(const Persist &persist) override
+    {
+        return commits.mayReencrypt(persist);
+    }
+
+    bool
+    commitsEpochsAtomically() const override
+    {
+        return commits.atomic;
+    }
+    SchemeHardware
+    hardware() const override
+    {
+        return {true, 0, commits.atomic ? UndoLog::Registers : 0};
+    }
+    static void
+    recover(CrashImage &image)
+    {
+        EpochCommit::recover(image);
+    }
 
   protected:
     // The persist could hash its pending node, as far as it alone goes. The
@@ -51,8 +85,7 @@ class OutOfOrderUpdates : public Scheme
     // For each ETT entry, the persists that wait for the older epoch to leave
     // a level. It is the same level for all, since they go up in order.
     std::vector<std::vector<Persist *>> parked;
-    // Persists of younger epochs, in order.
-    Ring<Persist *> locked;
+    EpochCommit commits;
 };
 
 } // namespace secnvm::nvmm

@@ -33,6 +33,12 @@ class SequentialUpdates : public Scheme
     }
     void nodeUpdated(Persist &persist) override;
 
+    SchemeHardware
+    hardware() const override
+    {
+        return {false};
+    }
+
   private:
     void startOldest();
     void commitOldest();

@@ -1,0 +1,40 @@
+// What a scheme costs besides run time: its on-chip structures, and the work
+// of one recovery. Real recovery cannot know which pages were touched, so that
+// work follows from `capacity` and not from the footprint.
+
+#ifndef SECNVM_NVMM_CRASH_COST_REPORT_HH
+#define SECNVM_NVMM_CRASH_COST_REPORT_HH
+
+#include "mem/secure/nvmm/crash/crash_image.hh"
+#include "mem/secure/nvmm/scheme.hh"
+
+namespace secnvm::nvmm
+{
+
+class CostReport
+{
+  public:
+    CostReport(Context &context, const SchemeHardware &hardware);
+
+    // Keeps the most that the scheme's own recovery has done.
+    void noteRecovery(const CrashImage &image);
+    void publish();
+
+  private:
+    void declare(const char *name, const char *unit, const char *help,
+                 std::function<uint64_t()> value);
+    uint64_t persistentBytes() const;
+    // The level from which the tree is rebuilt.
+    unsigned baseLevel() const;
+
+    Context &context;
+    const SchemeHardware hardware;
+    unsigned persistedLevels = 0;
+    uint64_t ownReads = 0;
+    uint64_t ownWrites = 0;
+    std::vector<std::pair<uint64_t *, std::function<uint64_t()>>> values;
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_CRASH_COST_REPORT_HH

@@ -1,0 +1,132 @@
+// Crashes a running simulation without disturbing it. A point is the end of a
+// cycle in which the durable state, or what was promised of it, changed. There
+// the scheme's recovery and the common one run on a copy of the persistence
+// domain, and the oracle judges the result.
+//
+// It observes ahead of the content layer. The first change of a later cycle
+// therefore finds the last point's state still intact, and no event is needed.
+
+#ifndef SECNVM_NVMM_CRASH_CRASH_CHECKER_HH
+#define SECNVM_NVMM_CRASH_CRASH_CHECKER_HH
+
+#include <map>
+
+#include "mem/secure/nvmm/crash/cost_report.hh"
+#include "mem/secure/nvmm/crash/crash_tally.hh"
+#include "mem/secure/nvmm/crash/fault_injector.hh"
+#include "mem/secure/nvmm/crash/oracle.hh"
+#include "mem/secure/nvmm/crash/recovery.hh"
+#include "mem/secure/nvmm/scheme.hh"
+
+namespace secnvm::nvmm
+{
+
+class CrashChecker : public Observer
+{
+  public:
+    static ParamSpecs paramSpecs();
+
+    // `faults` may be null.
+    CrashChecker(Context &context, const ParamSet &params,
+                 const SchemeInfo &info, const Scheme &scheme,
+                 PersistenceDomain &domain, FaultInjector *faults);
+
+    void
+    mapPage(Addr virtual_address, Addr physical)
+    {
+        virtualPages[pageNumber(physical)] = pageNumber(virtual_address);
+    }
+
+    // Tries the point that is due, and brings the statistics up to date.
+    void publish();
+
+    void stored(unsigned core, const Store &store, bool persistent) override;
+    void wroteUntimed(const Store &store) override;
+    void
+    flushed(unsigned core, Addr line) override
+    {
+        oracle.flush(core, line);
+    }
+    void wroteBack(Addr line, const uint8_t *data) override;
+    void
+    captured(const Persist &persist) override
+    {
+        oracle.capture(persist.line, persist.id, persist.epoch + 1);
+    }
+    void
+    epochClosed(unsigned core, EpochId epoch) override
+    {
+        oracle.closeEpoch(core, epoch + 1);
+    }
+    void epochCompleted(EpochId epoch) override;
+    void released(const Persist &persist) override;
+    void durable(const Persist &persist) override;
+    void rootCommitted(const Persist *persist) override;
+    void
+    metadataWrittenBack(BlockKind, Addr) override
+    {
+        change();
+    }
+    void
+    reencryptionStarted(const Persist &) override
+    {
+        change();
+    }
+    void
+    groupReencrypted(const Persist &, unsigned) override
+    {
+        change();
+    }
+    void
+    schemeRegisterSet(unsigned, uint64_t) override
+    {
+        change();
+    }
+    void
+    schemeBlockWritten(Addr, const LineData &) override
+    {
+        change();
+    }
+    void
+    schemeBlockCopied(Addr, Addr) override
+    {
+        change();
+    }
+
+  private:
+    // Tries the points of earlier cycles.
+    void catchUp();
+    void change();
+    void tryPoint(Cycles cycle);
+    Verdict crash(Cycles cycle);
+    void blame(Verdict &verdict, const Oracle::Judgement &judgement) const;
+    void dumpMemory(Cycles cycle) const;
+
+    Context &context;
+    const ParamSet &params;
+    const SchemeInfo &info;
+    PersistenceDomain &domain;
+    FaultInjector *faults;
+    const bool boundariesOnly;
+    // The one cycle to crash at, until that has been done.
+    const std::optional<Cycles> chosenCycle;
+    bool chosenDone = false;
+
+    Oracle oracle;
+    Recovery recovery;
+    CrashTally tally;
+    CostReport costs;
+    std::optional<Cycles> duePoint;
+    // With a fault that reorders, the oracle hears of these one late.
+    std::optional<std::pair<Addr, uint64_t>> unreported;
+
+    // For explanations: the lines of persists that are released without their
+    // root, by id, and of the last to write either.
+    std::map<uint64_t, Addr> awaitingRoot;
+    Addr lastLine = 0;
+    FlatMap<uint64_t> virtualPages;
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_CRASH_CRASH_CHECKER_HH

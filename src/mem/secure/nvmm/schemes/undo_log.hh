@@ -1,0 +1,79 @@
+// The log with which `epoch_commit=atomic` lets blocks of an uncommitted epoch
+// into NVM. A block's old content is durable in the log before it may be
+// overwritten, and is saved once an epoch.
+//
+// The log is frames of a header, which holds eight addresses, and those eight
+// blocks. A persistent register counts the blocks; a commit clears it.
+
+#ifndef SECNVM_NVMM_SCHEMES_UNDO_LOG_HH
+#define SECNVM_NVMM_SCHEMES_UNDO_LOG_HH
+
+#include <vector>
+
+#include "mem/secure/base/flat_map.hh"
+#include "mem/secure/base/ring.hh"
+#include "mem/secure/nvmm/crash/crash_image.hh"
+#include "mem/secure/nvmm/scheme.hh"
+
+namespace secnvm::nvmm
+{
+
+class UndoLog
+{
+  public:
+    static constexpr unsigned Registers = 1;
+
+    explicit UndoLog(const SchemeParts &parts)
+        : context(parts.context), device(parts.device), storage(parts.storage)
+    {}
+
+    // Each runs `saved`, in the order of the calls, when the blocks are safe.
+
+    // The blocks that the persist overwrites.
+    void saveTuple(const Persist &persist, const Callback &saved);
+    // The lines and the MACs of its page.
+    void savePage(const Persist &persist, const Callback &saved);
+
+    bool
+    idle() const
+    {
+        return jobs.empty();
+    }
+    void clear();
+
+    static void rollBack(CrashImage &image);
+
+  private:
+    struct Block
+    {
+        Addr addr = 0;
+        bool timed = true;
+    };
+
+    struct Job
+    {
+        std::vector<Block> blocks;
+        unsigned readsLeft = 0;
+        Callback saved;
+    };
+
+    void add(Addr addr, bool timed);
+    void addPage(Addr line, bool timed);
+    void start();
+    void writeNext();
+    void written();
+
+    Context &context;
+    DevicePort &device;
+    SchemeStorage &storage;
+    FlatMap<bool> logged;
+    Ring<Job> jobs;
+    uint64_t jobsDone = 0;
+    bool writing = false;
+    uint64_t length = 0;
+    LineData header{};
+};
+
+} // namespace secnvm::nvmm
+
+#endif // SECNVM_NVMM_SCHEMES_UNDO_LOG_HH
