@@ -106,6 +106,7 @@ Machine::finish()
     const Cycles end = drain();
     core.account(start, end);
 
+    memory.publish();
     RunResult result{scheme, {}};
     result.stats.push_back(
         {{"core", "instructions", "count", "Instructions measured"},

@@ -171,6 +171,8 @@ PersistUnit::report(PacketPtr pkt)
         store.data = pkt->getConstPtr<uint8_t>();
 
     const ModelClock::Call call(controller.clock());
+    if (pkt->req->hasVaddr())
+        controller.model().mapPage(pkt->req->getVaddr(), store.addr);
     return controller.model().store(core, store);
 }
 

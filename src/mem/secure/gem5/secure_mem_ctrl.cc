@@ -12,6 +12,7 @@
 #include "mem/secure/gem5/debug_observer.hh"
 #include "mem/secure/gem5/metadata_cache.hh"
 #include "mem/secure/gem5/persist_unit.hh"
+#include "mem/secure/gem5/process_image.hh"
 #include "sim/full_system.hh"
 #include "sim/sim_exit.hh"
 #include "sim/system.hh"
@@ -132,6 +133,7 @@ SecureMemCtrl::startup()
     // Only now has a crossbar below us heard of all its ranges.
     if (memSide.isConnected())
         memSide.findMemory(*system(), secnvm::nvmm::deviceBytes(values()));
+    showProcessImage(*this, *secure, true);
 }
 
 void
@@ -182,12 +184,14 @@ SecureMemCtrl::preDumpStats()
 {
     AbstractMemory::preDumpStats();
     const ModelClock::Call call(modelClock);
+    secure->publish();
 }
 
 std::vector<std::pair<std::string, secnvm::ParamValue>>
 SecureMemCtrl::results()
 {
     const ModelClock::Call call(modelClock);
+    secure->publish();
     std::vector<std::pair<std::string, secnvm::ParamValue>> all;
     for (const secnvm::Stat &stat : modelStats.all()) {
         if (stat.integral || stat.name == "cycles")
@@ -245,6 +249,9 @@ SecureMemCtrl::complete(PacketPtr pkt)
 {
     const bool needs_response = pkt->needsResponse();
     access(pkt);
+    // The program computes on what the model has decrypted, if it has content.
+    if (pkt->isRead() && secure->deliveredLine())
+        pkt->setDataFromBlock(secure->deliveredLine(), secnvm::LineBytes);
     if (!needs_response) {
         pendingDelete.reset(pkt);
         return;
@@ -318,6 +325,7 @@ SecureMemCtrl::settled()
 DrainState
 SecureMemCtrl::drain()
 {
+    showProcessImage(*this, *secure, false);
     if (!system()->isTimingMode() || settled())
         return DrainState::Drained;
     reschedule(pollEvent, clockEdge(), true);
