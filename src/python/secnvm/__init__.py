@@ -24,6 +24,12 @@ _HOMES = {
     "load": "records",
     "repeat": "modes",
     "run": "modes.run",
+    "MemoryImage": "nvmm.memory_image",
+    "Timeline": "timelines",
+    "Violation": "nvmm.violations",
+    "crash": "modes.crash",
+    "timeline": "timelines",
+    "violation": "nvmm.violations",
     "trace": "tracer",
 }
 
@@ -34,11 +40,17 @@ if TYPE_CHECKING:
     from secnvm.errors import SecnvmError as SecnvmError
     from secnvm.hosts import HostProfile as HostProfile
     from secnvm.modes import repeat as repeat
+    from secnvm.modes.crash import crash as crash
     from secnvm.modes.run import run as run
+    from secnvm.nvmm.memory_image import MemoryImage as MemoryImage
+    from secnvm.nvmm.violations import Violation as Violation
+    from secnvm.nvmm.violations import violation as violation
     from secnvm.records import Record as Record
     from secnvm.records import Results as Results
     from secnvm.records import load as load
     from secnvm.reference import catalog as catalog
+    from secnvm.timelines import Timeline as Timeline
+    from secnvm.timelines import timeline as timeline
     from secnvm.tracer import TraceSummary as TraceSummary
     from secnvm.tracer import trace as trace
 else:

@@ -42,13 +42,23 @@ def markdown() -> str:
         "and `secnvm list` prints the same. Counts are decimal (`10M` is 10,000,000).",
         "Sizes are binary (`128KiB`, `128kB` and `128K` are the same).",
     ]
-    for name in mode_names():
+    # Modes that share a model share most rows, and those stand only once.
+    seen: dict[str, str] = {}
+    for name in sorted(mode_names(), key=lambda each: each != "run"):
         lines += ["", f"## `secnvm {name}`", "", find_mode(name).summary]
         for topic, rows in catalog(name).items():
             lines += ["", f"### {topic.capitalize()}", ""]
-            lines.append(_row([key.capitalize() for key in rows[0]]))
-            lines.append(_row(["---"] * len(rows[0])))
-            lines += [_row([_cell(*item) for item in row.items()]) for row in rows]
+            texts = [_row([_cell(*item) for item in row.items()]) for row in rows]
+            known = [seen[text] for text in texts if text in seen]
+            if 2 * len(known) > len(texts) and topic != "schemes":
+                texts = [text for text in texts if text not in seen]
+                lines += [
+                    f"As for `secnvm {known[0]}`" + (", and these:\n" if texts else ".")
+                ]
+            if texts:
+                lines.append(_row([key.capitalize() for key in rows[0]]))
+                lines += [_row(["---"] * len(rows[0])), *texts]
+            seen = dict.fromkeys(texts, name) | seen
     return "\n".join(lines) + "\n"
 
 

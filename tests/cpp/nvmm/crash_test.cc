@@ -80,6 +80,9 @@ TEST(Crash, UnorderedAndSecureWbAreCaught)
         EXPECT_GT(bench["tree_failures"], 0);
         EXPECT_GT(bench["mac_failures"], 0);
     });
+    Bench cached("secure_wb", crashing());
+    ASSERT_TRUE(cached.run(stream(3, 64, 4096)));
+    EXPECT_EQ(cached["wrong_plaintext"], 1);
 }
 
 TEST(Crash, ContentChangesNoStatistic)

@@ -1,10 +1,12 @@
 """The options that commands share. Values stay text, for the API to check."""
 
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
 
 from secnvm.errors import InputError
+from secnvm.files import refuse_overwrite
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -41,6 +43,33 @@ Stdout = Annotated[
     str | None,
     option("FILE", "The program's output; standard error by default.", "--stdout"),
 ]
+
+
+NvmmWorkload = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="WORKLOAD",
+        help="A trace file, a kernel, a statistical profile, or -- PROGRAM ARGS...",
+        show_default=False,
+    ),
+]
+Instructions = Annotated[
+    str | None, option("N", "Measure N instructions: all, or 10M of a profile.")
+]
+Outdir = Annotated[
+    str | None, option("DIR", "Keep gem5's own output, such as stats.txt.")
+]
+Jobs = Annotated[
+    str | None, option("N", "Replay threads or gem5 copies; one a core by default.")
+]
+
+
+def protect_inputs(
+    outputs: Iterable[str | None], load: Sequence[str], *inputs: str | None
+) -> None:
+    """Refuses an output that is the workload, a word of it, or another input."""
+    for output in outputs:
+        refuse_overwrite(output, *inputs, *([load] if isinstance(load, str) else load))
 
 
 def parameters(assignments: list[str] | None, seed: str | None) -> dict[str, str]:

@@ -2,17 +2,15 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from secnvm import values
 from secnvm._native import nvmm
-from secnvm.errors import InputError
 from secnvm.files import StrPath
 from secnvm.modes import Mode
-from secnvm.nvmm import engines, metrics, workloads
+from secnvm.nvmm import metrics, workloads
+from secnvm.nvmm.job import Job
 from secnvm.progress import Reporter
-from secnvm.records import Record, Results, provenance
+from secnvm.records import Record, Results
 from secnvm.settings import Settings, Value
 from secnvm.values import Count
 
@@ -29,7 +27,6 @@ DEFAULT_SCHEMES = (
     "o3",
     "coalescing",
 )
-_MOST_JOBS = 1024
 
 
 def run(
@@ -80,59 +77,20 @@ def run(
         "instructions": instructions,
     }
     settings = Settings(nvmm.default_params(), config, options, params, overrides)
-    nvmm.resolve_params(settings.params)
-    named = settings.schemes(list(nvmm.schemes()), DEFAULT_SCHEMES)
-    engine = settings.choice("engine", engines.ENGINES)
-    threads = 0 if jobs is None else values.count("jobs", jobs, 1, _MOST_JOBS)
-    load = workloads.find(workload, stdin, stdout)
-    region = workloads.Region(
-        settings.count("skip"),
-        settings.count("warmup"),
-        settings.count("instructions", load.default_instructions, least=1),
+    job = Job(
+        workload, settings, DEFAULT_SCHEMES, stdin=stdin, stdout=stdout, jobs=jobs
     )
-
-    schemes = list(dict.fromkeys([*named, metrics.BASELINE]))
-    report = progress or (lambda _: None)
-    if engine == "gem5":
-        done = engines.on_gem5(
-            load, schemes, settings.params, region, threads, outdir, report
-        )
-    elif outdir is not None:
-        raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
-    else:
-        done = engines.on_replay(
-            load, schemes, settings.params, region, threads, report
-        )
-
-    measured = done.stats[metrics.BASELINE]["instructions"]
-    if measured < region.instructions:
+    schemes = list(dict.fromkeys([*job.schemes, metrics.BASELINE]))
+    stats = job.simulate(schemes, outdir, progress)
+    if (fault := job.params.values()["fault"]) != "none" and "points" not in stats[
+        schemes[0]
+    ]:
         logging.getLogger(__name__).warning(
-            f"the {load.kind} ended after {measured:,} of the "
-            f"{region.instructions:,} instructions that were to be measured"
+            f"fault={fault} was never injected: no line that it can alter was read from NVM"
         )
-
-    arguments = {
-        **load.arguments(),
-        "engine": engine,
-        **asdict(region),
-        "instructions": region.instructions or None,
-    }
     return Results(
-        Record(
-            mode="run",
-            engine=engine,
-            workload=load.name,
-            scheme=name,
-            params=settings.params.values(),
-            metrics=metrics.derive(done.stats[name], done.stats[metrics.BASELINE]),
-            provenance=provenance(
-                source=load.kind,
-                arguments=dict(arguments),
-                gem5_version=done.gem5_version,
-                **load.identity(),
-            ),
-        )
-        for name in named
+        job.record("run", name, metrics.derive(stats[name], stats[metrics.BASELINE]))
+        for name in job.schemes
     )
 
 

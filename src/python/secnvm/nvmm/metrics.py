@@ -1,6 +1,7 @@
 """The ratios that are derived from an engine's statistics, alike for both."""
 
 from secnvm._native import nvmm
+from secnvm._native.base import ParamSet
 from secnvm.modes import Metric
 from secnvm.nvmm.engines import Stats
 
@@ -31,18 +32,21 @@ def derive(stats: Stats, baseline: Stats) -> Stats:
 
 
 def declared() -> list[Metric]:
+    found = counted(nvmm.default_params())
+    first = [found.pop(name) for name in ("instructions", "cycles")]
+    return [*first, *_DERIVED, *found.values()]
+
+
+def counted(params: ParamSet) -> dict[str, Metric]:
     """Components declare statistics as they are built, so this builds them all."""
-    params = nvmm.default_params()
     nvmm.resolve_params(params)
     source = nvmm.open_profile(nvmm.profile_names()[0], params)
     results = nvmm.replay(source, params, list(nvmm.schemes()), instructions=1)
-    counted = {
+    return {
         stat.name: Metric(stat.name, stat.unit, stat.help)
         for stats in results.values()
         for stat, _ in stats
     }
-    first = [counted.pop(name) for name in ("instructions", "cycles")]
-    return [*first, *_DERIVED, *counted.values()]
 
 
 def _ratio(part: float, whole: float) -> float:

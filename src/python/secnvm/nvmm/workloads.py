@@ -124,6 +124,7 @@ class Program:
             instructions=length,
             stdin=self.stdin,
             stdout=self.stdout,
+            values=bool(params.values()["functional"]),
         ) as pipe:
             name = f"the trace of {self.command[0]}"
             file = nvmm.open_trace(os.fsencode(pipe), os.fsencode(name))

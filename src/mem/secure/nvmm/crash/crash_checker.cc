@@ -175,7 +175,9 @@ CrashChecker::crash(Cycles cycle)
     info.recover(image);
     recovery.run(image);
     costs.noteRecovery(image);
-    const Oracle::Judgement judgement = oracle.judge();
+    Oracle::Judgement judgement = oracle.judge();
+    if (end == context.events.now() && cycle >= *end && !judgement.wrongLine)
+        judgement.wrongLine = oracle.incompleteLine();
 
     Verdict verdict;
     verdict.cycle = cycle;
@@ -228,13 +230,21 @@ CrashChecker::dumpMemory(Cycles cycle) const
 void
 CrashChecker::publish()
 {
+    // A scheme with no persistency reports little as durable, and so could
+    // pass by losing everything. Its run has ended, so it must have all its
+    // stores.
+    const Cycles now = context.events.now();
+    if (context.traits.persistency == Persistency::None && end != now) {
+        change();
+        end = now;
+    }
+
     // A run that changes nothing still has its end as a point. So has a chosen
     // cycle past the end.
     if (duePoint)
         tryPoint(*duePoint);
     else if (tally.empty())
-        tryPoint(boundariesOnly ? context.events.now()
-                                : chosenCycle.value_or(context.events.now()));
+        tryPoint(boundariesOnly ? now : chosenCycle.value_or(now));
     tally.publish();
     costs.publish();
 }

@@ -117,6 +117,8 @@ class CrashChecker : public Observer
     CrashTally tally;
     CostReport costs;
     std::optional<Cycles> duePoint;
+    // When the statistics of a scheme with no persistency were last read.
+    std::optional<Cycles> end;
     // With a fault that reorders, the oracle hears of these one late.
     std::optional<std::pair<Addr, uint64_t>> unreported;
 

@@ -71,6 +71,14 @@ class Oracle
 
     Judgement judge();
 
+    // After judge(): a line that lacks one of its persistent stores.
+    std::optional<Addr>
+    incompleteLine() const
+    {
+        return highs.empty() ? std::nullopt
+                             : std::optional(highs.begin()->second);
+    }
+
     // Calls visit(address, plaintext) for every recovered line.
     template <typename Visit>
     void

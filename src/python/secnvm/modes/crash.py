@@ -1,0 +1,128 @@
+"""`secnvm crash`: crashes a run at many cycles, recovers, and judges the result."""
+
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from secnvm import files, values
+from secnvm._native import nvmm
+from secnvm._native.base import ParamSet
+from secnvm.errors import InputError
+from secnvm.files import StrPath
+from secnvm.modes import Mode
+from secnvm.nvmm import crash_metrics, workloads
+from secnvm.nvmm.job import Job
+from secnvm.progress import Reporter
+from secnvm.records import Record, Results
+from secnvm.settings import Settings, Value
+from secnvm.values import Count
+
+if TYPE_CHECKING:
+    from secnvm.tables import Block
+
+DEFAULT_SCHEMES = ("sp", "pipeline")
+
+
+def crash(
+    workload: workloads.WorkloadName,
+    scheme: str | Sequence[str] | None = None,
+    *,
+    points: Count | Literal["all"] | None = None,
+    at: Count | None = None,
+    dump: StrPath | None = None,
+    engine: str | None = None,
+    skip: Count | None = None,
+    warmup: Count | None = None,
+    instructions: Count | None = None,
+    config: StrPath | None = None,
+    params: Mapping[str, Value] | None = None,
+    stdin: StrPath | None = None,
+    stdout: StrPath | None = None,
+    outdir: StrPath | None = None,
+    jobs: Count | None = None,
+    progress: Reporter | None = None,
+    **overrides: Value,
+) -> Results:
+    """Crashes the workload under each scheme, and returns a record for each.
+
+    A violation is a result and raises nothing: see secnvm.violation().
+
+    Args:
+        points: How many seeded crash points to try, or "all" (the default).
+        at: Crash only at the end of this cycle.
+        dump: With `at` and one scheme, a file for the recovered plaintext, which
+            secnvm.MemoryImage reads.
+
+    The other arguments and the errors are those of run(). The default schemes
+    are DEFAULT_SCHEMES.
+    """
+    options = {
+        "scheme": scheme,
+        "points": points,
+        "at": at,
+        "engine": engine,
+        "skip": skip,
+        "warmup": warmup,
+        "instructions": instructions,
+    }
+    settings = Settings(
+        crash_metrics.default_params(), config, options, params, overrides
+    )
+    _choose_points(settings)
+    job = Job(
+        workload, settings, DEFAULT_SCHEMES, stdin=stdin, stdout=stdout, jobs=jobs
+    )
+    if dump is None:
+        stats = job.simulate(job.schemes, outdir, progress)
+    else:
+        if job.params.values()["crash_cycle"] == "any" or len(job.schemes) > 1:
+            raise InputError("--dump saves one crash, so it needs --at and one scheme")
+        with files.atomic_output(dump) as out, tempfile.TemporaryDirectory() as folder:
+            job.params.set("probe_dir", folder)
+            stats = job.simulate(job.schemes, outdir, progress)
+            job.params.set("probe_dir", "")
+            shutil.copyfile(Path(folder, f"{job.schemes[0]}.image"), out)
+    return Results(
+        job.record(
+            "crash", name, crash_metrics.derive(stats[name], job.params.values())
+        )
+        for name in job.schemes
+    )
+
+
+def _choose_points(settings: Settings) -> None:
+    params = settings.params
+    settings.option("points", lambda given: _set_points(params, given), None)
+    if (cycle := settings.count("at", -1)) >= 0:
+        params.set("crash_cycle", str(cycle))
+    if params.values()["crash_points"] == "none":
+        raise InputError("crash_points=none tries nothing; use `secnvm run` for that")
+
+
+def _set_points(params: ParamSet, given: object) -> None:
+    try:
+        params.set("crash_points", values.as_text("points", given))
+    except InputError as error:
+        message = str(error).replace("crash_points", "points").replace(", or none", "")
+        raise InputError(message) from None
+
+
+def _describe(records: Sequence[Record]) -> list["Block"]:
+    from secnvm.nvmm.crash_report import describe
+
+    return describe(records)
+
+
+MODE = Mode(
+    name="crash",
+    summary="Whether a scheme recovers from a crash at any cycle, and at what cost.",
+    simulate=crash,
+    default_schemes=DEFAULT_SCHEMES,
+    schemes=nvmm.schemes,
+    workloads=workloads.built_in,
+    default_params=crash_metrics.default_params,
+    metrics=crash_metrics.declared,
+    describe=_describe,
+)

@@ -1,0 +1,90 @@
+"""One workload on secure NVMM, as `run`, `crash` and `timeline` all set it up."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from secnvm import values
+from secnvm._native import nvmm
+from secnvm.errors import InputError
+from secnvm.files import StrPath
+from secnvm.nvmm import engines, workloads
+from secnvm.progress import Reporter
+from secnvm.records import Record, provenance
+from secnvm.settings import Settings
+from secnvm.values import Count
+
+_MOST_JOBS = 1024
+
+
+class Job:
+    """Checks what the user chose, and then runs it on either engine."""
+
+    def __init__(
+        self,
+        workload: workloads.WorkloadName,
+        settings: Settings,
+        default_schemes: Sequence[str],
+        *,
+        stdin: StrPath | None,
+        stdout: StrPath | None,
+        jobs: Count | None,
+    ) -> None:
+        self.params = settings.params
+        nvmm.resolve_params(self.params)
+        self.schemes = settings.schemes(list(nvmm.schemes()), default_schemes)
+        self.engine = settings.choice("engine", engines.ENGINES)
+        self.threads = 0 if jobs is None else values.count("jobs", jobs, 1, _MOST_JOBS)
+        self.load = workloads.find(workload, stdin, stdout)
+        self.region = workloads.Region(
+            settings.count("skip"),
+            settings.count("warmup"),
+            settings.count("instructions", self.load.default_instructions, least=1),
+        )
+        self._gem5_version: str | None = None
+
+    def simulate(
+        self, schemes: Sequence[str], outdir: StrPath | None, progress: Reporter | None
+    ) -> dict[str, engines.Stats]:
+        common = (self.load, list(schemes), self.params, self.region, self.threads)
+        report = progress or (lambda _: None)
+        if self.engine == "gem5":
+            done = engines.on_gem5(*common, outdir, report)
+        elif outdir is not None:
+            raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
+        else:
+            done = engines.on_replay(*common, report)
+        self._gem5_version = done.gem5_version
+
+        measured = done.stats[schemes[0]]["instructions"]
+        if measured < self.region.instructions:
+            logging.getLogger(__name__).warning(
+                f"the {self.load.kind} ended after {measured:,} of the "
+                f"{self.region.instructions:,} instructions that were to be measured"
+            )
+        return done.stats
+
+    def record(
+        self, mode: str, scheme: str, metrics: Mapping[str, int | float]
+    ) -> Record:
+        """Needs simulate(), which is when the input is hashed."""
+        arguments = {
+            **self.load.arguments(),
+            "engine": self.engine,
+            **asdict(self.region),
+            "instructions": self.region.instructions or None,
+        }
+        return Record(
+            mode=mode,
+            engine=self.engine,
+            workload=self.load.name,
+            scheme=scheme,
+            params=self.params.values(),
+            metrics=dict(metrics),
+            provenance=provenance(
+                source=self.load.kind,
+                arguments=arguments,
+                gem5_version=self._gem5_version,
+                **self.load.identity(),
+            ),
+        )
