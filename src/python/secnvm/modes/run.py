@@ -86,7 +86,7 @@ def run(
         schemes[0]
     ]:
         logging.getLogger(__name__).warning(
-            f"fault={fault} was never injected: no line that it can alter was read from NVM"
+            f"fault={fault} was never injected: no line that it alters was read"
         )
     return Results(
         job.record("run", name, metrics.derive(stats[name], stats[metrics.BASELINE]))

@@ -43,8 +43,8 @@ def describe(records: Sequence[Record]) -> list[Block]:
     blocks: list[Block] = [
         plain(f"{first.workload} ({source})", "bold"),
         plain(
-            f"{first.metrics['instructions']:,} instructions on the {first.engine} engine"
-            + ("" if fault == "none" else f", with the fault {fault} injected")
+            f"{first.metrics['instructions']:,} instructions on the {first.engine} "
+            "engine" + ("" if fault == "none" else f", with the fault {fault} injected")
         ),
         plain(""),
         scheme_table(records, _OUTCOMES),

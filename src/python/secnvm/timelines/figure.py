@@ -37,7 +37,7 @@ _STYLE: dict[Any, Any] = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math":
 def draw(timeline: "Timeline") -> Figure:
     if max(map(len, timeline.persists.values())) > MOST_PERSISTS:
         raise InputError(
-            f"a figure holds at most {MOST_PERSISTS} persists; a .json has room for more"
+            f"a figure holds at most {MOST_PERSISTS} persists; a .json holds more"
         )
     with matplotlib.rc_context(_STYLE):
         count = len(timeline.persists)

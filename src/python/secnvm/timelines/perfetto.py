@@ -30,7 +30,9 @@ def trace(timeline: "Timeline") -> dict[str, Any]:
 def _events(lives: Sequence[Life], timeline: "Timeline") -> Iterator[dict[str, Any]]:
     def nanoseconds(cycle: int) -> int:
         # Perfetto keeps no finer time, and rounded slices must still nest.
-        return int(round((cycle - lives[0]["captured"]) / timeline.params["clock_ghz"]))
+        return round(
+            float((cycle - lives[0]["captured"]) / timeline.params["clock_ghz"])
+        )
 
     def piece(name: str, start: int, end: int, **args: Any) -> dict[str, Any]:
         begin, finish = nanoseconds(start), nanoseconds(end)
