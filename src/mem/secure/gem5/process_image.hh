@@ -16,7 +16,7 @@ namespace gem5
 
 // `with_content` needs the caches to hold nothing newer than `memory`.
 inline void
-showProcessImage(const AbstractMemory &memory,
+showProcessImage(const memory::AbstractMemory &memory,
                  secnvm::nvmm::SecureMemory &model, bool with_content)
 {
     if (!model.persistenceDomain())

@@ -28,11 +28,11 @@ def trace(timeline: "Timeline") -> dict[str, Any]:
 
 
 def _events(lives: Sequence[Life], timeline: "Timeline") -> Iterator[dict[str, Any]]:
+    clock_ghz: float = timeline.params["clock_ghz"]
+
     def nanoseconds(cycle: int) -> int:
         # Perfetto keeps no finer time, and rounded slices must still nest.
-        return round(
-            float((cycle - lives[0]["captured"]) / timeline.params["clock_ghz"])
-        )
+        return round((cycle - int(lives[0]["captured"])) / clock_ghz)
 
     def piece(name: str, start: int, end: int, **args: Any) -> dict[str, Any]:
         begin, finish = nanoseconds(start), nanoseconds(end)
