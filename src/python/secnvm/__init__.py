@@ -18,10 +18,14 @@ _HOMES = {
     "Results": "records",
     "RunError": "errors",
     "SecnvmError": "errors",
+    "Sweep": "studies.table",
     "TraceSummary": "tracer",
     "calibrate": "calibration",
     "catalog": "reference",
     "load": "records",
+    "load_frame": "studies.table",
+    "load_sweep": "studies.table",
+    "plot": "figures.report",
     "repeat": "modes",
     "run": "modes.run",
     "MemoryImage": "nvmm.memory_image",
@@ -30,6 +34,7 @@ _HOMES = {
     "crash": "modes.crash",
     "timeline": "timelines",
     "violation": "nvmm.violations",
+    "sweep": "studies.runner",
     "trace": "tracer",
 }
 
@@ -38,6 +43,7 @@ if TYPE_CHECKING:
     from secnvm.errors import InputError as InputError
     from secnvm.errors import RunError as RunError
     from secnvm.errors import SecnvmError as SecnvmError
+    from secnvm.figures.report import plot as plot
     from secnvm.hosts import HostProfile as HostProfile
     from secnvm.modes import repeat as repeat
     from secnvm.modes.crash import crash as crash
@@ -49,6 +55,10 @@ if TYPE_CHECKING:
     from secnvm.records import Results as Results
     from secnvm.records import load as load
     from secnvm.reference import catalog as catalog
+    from secnvm.studies.runner import sweep as sweep
+    from secnvm.studies.table import Sweep as Sweep
+    from secnvm.studies.table import load_frame as load_frame
+    from secnvm.studies.table import load_sweep as load_sweep
     from secnvm.timelines import Timeline as Timeline
     from secnvm.timelines import timeline as timeline
     from secnvm.tracer import TraceSummary as TraceSummary

@@ -30,7 +30,8 @@ class Mode:
     name: str
     summary: str
     # The API's function. It takes `scheme`, `params`, and the `arguments` that
-    # its records' provenance holds.
+    # its records' provenance holds. It calls `progress` once its input is checked
+    # and before the long work, which is how a sweep validates a study.
     simulate: Callable[..., Results]
     default_schemes: Sequence[str]
     # Names with their help.

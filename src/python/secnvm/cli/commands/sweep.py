@@ -1,0 +1,71 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from secnvm.cli import options
+from secnvm.cli.options import option
+from secnvm.errors import InputError, RunError
+
+_FAILURES_SHOWN = 10
+
+
+def command(
+    study: Annotated[
+        str, typer.Argument(metavar="STUDY.toml", help="The study.", show_default=False)
+    ],
+    output: Annotated[
+        str | None, option("DIR", "The folder for the results.", "-o", "--output")
+    ] = None,
+    jobs: Annotated[
+        str | None, option("N", "Local processes; one a core by default.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, option("ADDRESS", "Use a Dask scheduler: an address or its file.")
+    ] = None,
+    assignments: options.Set = None,
+    scale: Annotated[
+        str | None, option("X", "Multiply the study's lengths, as in 0.1 or 50.")
+    ] = None,
+    cache: Annotated[
+        str | None, option("DIR", "Keep finished runs here, not in DIR/cache.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Validate and count, but run nothing.")
+    ] = False,
+) -> None:
+    """Run a study: workloads, schemes and swept parameters. It resumes if killed."""
+    from pathlib import Path
+
+    from secnvm.cli.estimate import progress_with_estimate
+    from secnvm.figures.spec import shown
+    from secnvm.studies.runner import sweep
+
+    if not output and not check:
+        raise InputError("name a folder for the results with -o DIR")
+    with progress_with_estimate() as report:
+        done = sweep(
+            study,
+            output or ".",
+            jobs=jobs,
+            scheduler=scheduler,
+            params=options.parameters(assignments, None),
+            scale=1 if scale is None else scale,
+            cache=cache,
+            check=check,
+            progress=report,
+        )
+    runs, failed = len(done.rows), done.failed
+    if check:
+        print(f"The study is valid: {runs:,} runs, {done.reused:,} of them kept.")
+        return
+    table = shown(Path(output or ".") / "results.csv")
+    print(
+        f"{runs:,} runs: {runs - done.reused - len(failed):,} made, "
+        f"{done.reused:,} kept from before, {len(failed):,} failed. Wrote {table}"
+    )
+    for row in failed[:_FAILURES_SHOWN]:
+        where = ", ".join(f"{name}={shown(row[name])}" for name in done.dimensions)
+        print(f"failed: {where}: {shown(row['message'])}", file=sys.stderr)
+    if failed:
+        raise RunError(f"{len(failed):,} of {runs:,} runs failed; see {table}")

@@ -1,0 +1,1 @@
+"""Figures of a sweep: what to draw, its numbers, the drawing, and the report."""

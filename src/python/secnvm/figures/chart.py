@@ -1,0 +1,169 @@
+"""The numbers of a figure. A mean that lacks a workload is left out, never guessed."""
+
+import itertools
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from secnvm.figures.spec import PlotSpec, causes, latency_families, shown
+from secnvm.studies.intervals import Estimate, estimate
+from secnvm.studies.table import Row, Sweep
+
+# One for each label along x; None where a run failed.
+Values = list[Estimate | None]
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    # By series and metric.
+    values: dict[tuple[str, str], Values]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    spec: PlotSpec
+    labels: list[str]
+    series: list[str]
+    # Each series' place among all of its dimension, so it keeps its colour.
+    styles: list[int]
+    panels: list[Panel]
+    # Whether the last label is the mean of the others.
+    has_mean: bool
+    # What a reader must know: what was averaged, and what the error bars are.
+    note: str
+    unit: str
+
+
+def default_plots(sweep: Sweep) -> list[PlotSpec]:
+    """For a study without [[plot]]: each kind that its results allow."""
+    dimensions, metrics = sweep.dimensions, list(sweep.metrics)
+    axes = [n for n in list(dimensions)[2:] if n != "seed" and len(dimensions[n]) > 1]
+    apart = "workload" if len(dimensions["workload"]) <= 3 else ""
+    plots = [PlotSpec(kind="bars")]
+    plots += [PlotSpec(kind="lines", x=axis, panels=apart) for axis in axes]
+    if causes(metrics):
+        plots.append(PlotSpec(kind="stack", panels=apart))
+    if latency_families(metrics):
+        plots.append(PlotSpec(kind="latency", log=True))
+    return plots
+
+
+class Cells:
+    """A sweep's values by their coordinates, averaged over workloads and seeds."""
+
+    def __init__(self, sweep: Sweep, spec: PlotSpec) -> None:
+        self._spec = spec
+        self._names = list(sweep.dimensions)
+        self._rows: dict[tuple[Any, ...], Row] = {
+            tuple(row[name] for name in self._names): row for row in sweep.rows
+        }
+        self.levels: dict[str, list[Any]] = sweep.dimensions | spec.where
+
+    def mean(
+        self, at: Mapping[str, Any], metric: str, geometric: bool
+    ) -> Estimate | None:
+        """Over the workloads, unless `at` names one. The interval is over seeds."""
+        workloads = [at["workload"]] if "workload" in at else self.levels["workload"]
+        samples = []
+        for seed in self.levels.get("seed", [None]):
+            places = ({**at, "workload": each, "seed": seed} for each in workloads)
+            found = [self._relative(place, metric) for place in places]
+            known = [each for each in found if each is not None]
+            if len(known) == len(found):
+                samples.append(_average(known, geometric))
+        return estimate(samples) if samples else None
+
+    def all_positive(self) -> bool:
+        chosen = (dict(zip(self._names, key, strict=True)) for key in self._rows)
+        return all(
+            (value := self._relative(at, metric)) is None or value > 0
+            for at in chosen
+            if all(at[name] in labels for name, labels in self._spec.where.items())
+            for metric in self._spec.metric
+        )
+
+    def _relative(self, at: Mapping[str, Any], metric: str) -> float | None:
+        value = self._value(at, metric)
+        if value is None or not self._spec.relative_to:
+            return value
+        reference = self._value({**at, **self._spec.relative_to}, metric)
+        return value / reference if reference else None
+
+    def _value(self, at: Mapping[str, Any], metric: str) -> float | None:
+        row = self._rows.get(tuple(at[name] for name in self._names), {})
+        value: float | None = row.get(metric)
+        if value is None or not self._spec.per:
+            return value
+        whole: float | None = row.get(self._spec.per)
+        return value / whole if whole else None
+
+
+def _average(samples: Sequence[float], geometric: bool) -> float:
+    if len(samples) == 1:
+        return samples[0]
+    return (statistics.geometric_mean if geometric else statistics.fmean)(samples)
+
+
+def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
+    """Whatever is neither x nor a series becomes panels, but workloads are averaged."""
+    spec = spec.checked(sweep.dimensions, list(sweep.metrics))
+    cells = Cells(sweep, spec)
+    levels, workloads = cells.levels, len(cells.levels["workload"])
+    rest = [name for name in levels if name not in (spec.x, spec.series, "seed")]
+    may_average = spec.mean != "none" and workloads > 1
+    averaged = may_average and "workload" in rest and spec.panels != "workload"
+    if averaged:
+        rest.remove("workload")
+    has_mean = may_average and spec.x == "workload" and spec.kind != "lines"
+    # The parts of a stack must still add up, and zero has no logarithm.
+    geometric = spec.mean == "geometric" and spec.kind != "stack"
+    geometric = geometric and cells.all_positive()
+
+    places: list[dict[str, Any]] = [{spec.x: label} for label in levels[spec.x]]
+    labels = [shown(label) for label in levels[spec.x]]
+    if has_mean:
+        places.append({})
+        labels.append("geomean" if geometric else "mean")
+    series = {shown(each): {spec.series: each} for each in levels.get(spec.series, [])}
+    series = series or {"": {}}
+    panels = []
+    for combination in itertools.product(*(levels[name] for name in rest)):
+        fixed = dict(zip(rest, combination, strict=True))
+        title = ", ".join(
+            shown(label)
+            if name in ("workload", "scheme")
+            else f"{name} = {shown(label)}"
+            for name, label in fixed.items()
+            if len(sweep.dimensions[name]) > 1
+        )
+        values = {
+            (name, metric): [
+                cells.mean(fixed | at | x, metric, geometric) for x in places
+            ]
+            for name, at in series.items()
+            for metric in spec.metric
+        }
+        panels.append(Panel(title, values))
+
+    notes = []
+    if averaged:
+        kind = "geometric" if geometric else "arithmetic"
+        notes.append(f"{kind} mean of {workloads} workloads")
+    if (seeds := len(levels.get("seed", []))) > 1:
+        notes.append(f"95% confidence intervals over {seeds} seeds")
+    if any(None in each for panel in panels for each in panel.values.values()):
+        notes.append("a cross marks a missing value")
+    order = [shown(each) for each in sweep.dimensions.get(spec.series, [""])]
+    few = len(order) <= 8
+    return Chart(
+        spec=spec,
+        labels=labels,
+        series=list(series),
+        styles=[order.index(s) if few else n for n, s in enumerate(series)],
+        panels=panels,
+        has_mean=has_mean,
+        note="; ".join(notes),
+        unit=sweep.metrics[spec.metric[0]],
+    )

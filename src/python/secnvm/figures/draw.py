@@ -1,0 +1,309 @@
+"""Draws a chart with matplotlib, in sizes and type that suit a two-column paper."""
+
+import itertools
+import math
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from secnvm.figures.chart import Chart, Panel, Values
+from secnvm.figures.spec import percentile_of, shown
+
+# Okabe and Ito's palette, which readers with any common colour blindness tell apart.
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00"),
+    *("#56B4E9", "#CC79A7", "#F0E442", "#555555"),
+)
+# For print in grey, and for more series than colours.
+_HATCHES = ("", "////", "", "\\\\\\\\", "....", "", "xxxx")
+_MARKERS = "os^DvP<>X"
+_DASHES = ("-", "--", ":", "-.")
+_LONGEST_LABEL = 32
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "figure.titlesize": 9,
+    "figure.labelsize": 8,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "grid.color": "#dddddd",
+    "grid.linewidth": 0.5,
+    "hatch.linewidth": 0.4,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
+    "savefig.dpi": 200,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # A label is the user's text, never TeX.
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+
+
+def draw(chart: Chart) -> Figure:
+    """Call it, and save its figure, with STYLE in force."""
+    spec, count = chart.spec, len(chart.panels)
+    marks = len(chart.labels) * (len(chart.series) + 1)
+    wide = spec.kind in ("bars", "latency") and marks > 24
+    wide = wide or len(chart.labels) > 10
+    columns = 1 if wide else 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    width = spec.width or (7.0 if wide or columns > 1 else 3.5)
+    keys = _keys(chart)
+    longest = max((len(label) for label in keys[1]), default=0)
+    across = max(1, min(len(keys[1]), int(width / (0.42 + 0.062 * longest))))
+    key_rows = math.ceil(len(keys[1]) / across)
+    title = textwrap.wrap(shown(spec.title), int(width * 14))
+    note = textwrap.wrap(chart.note, int(width * 17))
+    extra = 0.17 * (key_rows + len(title) + len(note))
+    figure = Figure(
+        (width, spec.height or 0.3 + 1.85 * rows + extra), layout="constrained"
+    )
+    if title:
+        figure.suptitle("\n".join(title))
+    grid = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
+    for axes, panel in zip(grid, chart.panels, strict=False):
+        _KINDS[spec.kind](axes, chart, panel)
+        _mark_missing(axes, chart, panel)
+        _frame(axes, chart, width / columns)
+        axes.set_title(textwrap.fill(panel.title, int(width / columns * 13)))
+    for axes in grid[count:]:
+        axes.remove()
+    _scale(grid[0], chart)
+    for axes in grid[:count:columns]:
+        axes.set_ylabel(textwrap.fill(y_label(chart), 30))
+    if keys[1] or note:
+        legend = figure.legend(
+            *keys,
+            loc="outside lower center",
+            ncols=math.ceil(len(keys[1]) / max(1, key_rows)) or 1,
+            title="\n".join(note) or None,
+            title_fontsize=7,
+        )
+        legend.get_title().set_color("#444444")
+    return figure
+
+
+def y_label(chart: Chart) -> str:
+    spec = chart.spec
+    if spec.ylabel:
+        return shown(spec.ylabel)
+    name = spec.metric[0]
+    if len(spec.metric) > 1 or spec.kind == "latency":
+        columns = zip(*(each.split("_") for each in spec.metric), strict=False)
+        shared = itertools.takewhile(lambda words: len(set(words)) == 1, columns)
+        name = " ".join(words[0] for words in shared) or "total"
+    name = name.replace("_", " ")
+    if spec.per:
+        name = f"{name} / {spec.per.replace('_', ' ')}"
+    if spec.relative_to:
+        return f"{name}, relative to {', '.join(map(shown, spec.relative_to.values()))}"
+    if spec.per or chart.unit in ("", "ratio", "count", name):
+        return name
+    name = re.sub(r" (mb s|us|ms|s|cycles)$", "", name.replace(" per s", ""))
+    return f"{name} ({chart.unit})"
+
+
+def part_names(chart: Chart) -> list[str]:
+    """The metrics without the words that all of them share."""
+    if chart.spec.kind == "latency":
+        return [f"p{percentile_of(metric)}" for metric in chart.spec.metric]
+    words = [metric.split("_") for metric in chart.spec.metric]
+    for end in (0, -1):
+        while min(map(len, words)) > 1 and len({each[end] for each in words}) == 1:
+            for each in words:
+                each.pop(end)
+    return [" ".join(each) for each in words]
+
+
+def _fill(index: int) -> dict[str, Any]:
+    return {
+        "facecolor": COLOURS[index % len(COLOURS)],
+        "hatch": _HATCHES[index % len(_HATCHES)],
+        "edgecolor": "black",
+        "linewidth": 0.4,
+    }
+
+
+def _stroke(index: int) -> dict[str, Any]:
+    # Yellow is too faint for a line.
+    colours = [each for each in COLOURS if each != "#F0E442"]
+    return {
+        "color": colours[index % len(colours)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "linestyle": _DASHES[index // len(colours) % len(_DASHES)],
+        "markersize": 3.5,
+        "markerfacecolor": "white" if index % 2 else None,
+        "linewidth": 1.1,
+    }
+
+
+def _dot(index: int) -> dict[str, Any]:
+    return {"marker": "o_v^sD"[index % 6], "markersize": 3.5, "linestyle": ""}
+
+
+def _keys(chart: Chart) -> tuple[list[Any], list[str]]:
+    """Made by hand, since matplotlib drops a label that starts with _."""
+    kind, parts = chart.spec.kind, part_names(chart)
+    if kind == "stack":
+        return [Patch(**_fill(n)) for n in range(len(parts))], parts
+    handles: list[Any] = [Patch(**_fill(n)) for n in chart.styles]
+    if kind == "lines":
+        handles = [Line2D([], [], **_stroke(n)) for n in chart.styles]
+    name = chart.spec.series
+    prefix = name not in ("workload", "scheme")
+    labels = [
+        _short(f"{name} = {each}" if prefix and len(each) < 7 else each)
+        for each in chart.series
+    ]
+    if chart.series == [""]:
+        handles, labels = [], []
+    if kind == "latency":
+        handles = [
+            Patch(color=_stroke(n)["color"]) for n in chart.styles[: len(labels)]
+        ]
+        handles += [Line2D([], [], color="black", **_dot(n)) for n in range(len(parts))]
+        labels += parts
+    return handles, labels
+
+
+def _short(label: str) -> str:
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    half = _LONGEST_LABEL // 2 - 1
+    return f"{label[:half]}\N{HORIZONTAL ELLIPSIS}{label[-half:]}"
+
+
+def _means(values: Values) -> list[float]:
+    return [math.nan if each is None else each.mean for each in values]
+
+
+def _positions(chart: Chart, series: int) -> list[float]:
+    if chart.spec.kind in ("lines", "stack"):
+        return [float(x) for x in range(len(chart.labels))]
+    offset = 0.8 * ((series + 0.5) / len(chart.series) - 0.5)
+    return [x + offset for x in range(len(chart.labels))]
+
+
+def _intervals(axes: Axes, xs: list[float], values: Values, colour: str) -> None:
+    margins = [(each and each.margin) or math.nan for each in values]
+    if not all(map(math.isnan, margins)):
+        style: dict[str, Any] = {"elinewidth": 0.6, "capsize": 1.2, "capthick": 0.6}
+        axes.errorbar(xs, _means(values), margins, fmt="none", ecolor=colour, **style)
+
+
+def _bars(axes: Axes, chart: Chart, panel: Panel) -> None:
+    for number, name in enumerate(chart.series):
+        values, xs = panel.values[name, chart.spec.metric[0]], _positions(chart, number)
+        style = _fill(chart.styles[number])
+        axes.bar(xs, _means(values), 0.8 / len(chart.series), **style)
+        _intervals(axes, xs, values, "black")
+
+
+def _lines(axes: Axes, chart: Chart, panel: Panel) -> None:
+    for number, name in enumerate(chart.series):
+        values, xs = panel.values[name, chart.spec.metric[0]], _positions(chart, number)
+        style = _stroke(chart.styles[number])
+        axes.plot(xs, _means(values), **style)
+        _intervals(axes, xs, values, style["color"])
+
+
+def _stack(axes: Axes, chart: Chart, panel: Panel) -> None:
+    below = [0.0] * len(chart.labels)
+    for number, metric in enumerate(chart.spec.metric):
+        heights = [each.mean if each else 0.0 for each in panel.values["", metric]]
+        axes.bar(_positions(chart, 0), heights, 0.7, bottom=below, **_fill(number))
+        below = [a + b for a, b in zip(below, heights, strict=True)]
+    axes.use_sticky_edges = False
+
+
+def _latency(axes: Axes, chart: Chart, panel: Panel) -> None:
+    for number, name in enumerate(chart.series):
+        xs, colour = _positions(chart, number), _stroke(chart.styles[number])["color"]
+        levels = [_means(panel.values[name, metric]) for metric in chart.spec.metric]
+        if chart.spec.log:
+            levels = [[y if y > 0 else math.nan for y in each] for each in levels]
+        axes.vlines(xs, levels[0], levels[-1], colour, linewidth=1.2)
+        for index, level in enumerate(levels):
+            axes.plot(xs, level, color=colour, **_dot(index))
+
+
+_KINDS: dict[str, Callable[[Axes, Chart, Panel], None]] = {
+    "bars": _bars,
+    "lines": _lines,
+    "stack": _stack,
+    "latency": _latency,
+}
+
+
+def _mark_missing(axes: Axes, chart: Chart, panel: Panel) -> None:
+    for number, name in enumerate(chart.series):
+        values = panel.values[name, chart.spec.metric[0]]
+        for x, value in zip(_positions(chart, number), values, strict=True):
+            if value is None:
+                where = axes.get_xaxis_transform()
+                axes.text(
+                    x, 0.02, "\N{MULTIPLICATION SIGN}", transform=where, ha="center"
+                )
+
+
+def _frame(axes: Axes, chart: Chart, inches: float) -> None:
+    spec, labels = chart.spec, [_short(label) for label in chart.labels]
+    crowded = (max(map(len, labels)) + 1) * len(labels) * 0.066 > inches - 0.6
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), labels, **(slant if crowded else {}))
+    margin = 0.3 if spec.kind == "lines" else 0.6
+    axes.set_xlim(-margin, len(labels) - 1 + margin)
+    axes.grid(axis="y")
+    if spec.xlabel or spec.x not in ("workload", "scheme"):
+        axes.set_xlabel(shown(spec.xlabel or spec.x))
+    if chart.has_mean:
+        axes.axvline(len(labels) - 1.5, color="#888888", linewidth=0.6, linestyle=":")
+        axes.get_xticklabels()[-1].set_fontweight("bold")
+    if spec.relative_to or spec.metric == ["slowdown"]:
+        axes.axhline(1, color="black", linewidth=0.6, zorder=1.5)
+
+
+def _scale(axes: Axes, chart: Chart) -> None:
+    """The panels share one y axis."""
+    drawn = [
+        each.mean
+        for panel in chart.panels
+        for values in panel.values.values()
+        for each in values
+        if each is not None
+    ]
+    positive = [each for each in drawn if each > 0]
+    if chart.spec.log and positive:
+        low, high = min(positive), max(positive)
+        base = 2 if high / low <= 300 and 0.1 < low < 50 else 10
+        axes.set_yscale("log", base=base)
+        if base == 10 and high / low < 100:
+            axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        if chart.spec.kind == "bars":
+            axes.set_ylim(bottom=base ** math.floor(math.log(low / 1.1, base)))
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+    elif min(drawn, default=0) >= 0 and not (
+        chart.spec.kind == "lines" and chart.spec.metric == ["slowdown"]
+    ):
+        axes.set_ylim(0, axes.get_ylim()[1] * 1.02)
+    axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda y, _: _tick(y)))
+
+
+def _tick(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e4, "K")):
+        if abs(value) >= size:
+            return f"{value / (1e3 if suffix == 'K' else size):g}{suffix}"
+    return f"{value:g}"

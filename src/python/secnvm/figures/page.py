@@ -1,0 +1,116 @@
+"""One HTML page that needs no other file. Every text passes through escape()."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from secnvm.figures.chart import Chart
+from secnvm.figures.draw import part_names, y_label
+from secnvm.figures.spec import shown
+from secnvm.studies.intervals import Estimate
+from secnvm.studies.table import Sweep
+
+_CSS = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+img { max-width: 100% }
+figure { margin: 2rem 0 0.5rem }
+.scroll { overflow-x: auto }
+table { border-collapse: collapse; margin: 0.5rem 0; font-size: 13px;
+        font-variant-numeric: tabular-nums }
+caption { text-align: left; font-weight: 600; white-space: nowrap }
+th, td { padding: 0.15rem 0.6rem; border-bottom: 1px solid #ddd; text-align: right }
+th:first-child, td:first-child, .words th, .words td { text-align: left }
+summary { cursor: pointer }
+.quiet { color: #555 }
+.failed { color: #a33c00; font-weight: 600 }
+"""
+
+
+def document(title: str, body: Iterable[str]) -> str:
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{_text(title)}</title>\n<style>{_CSS}</style>\n"
+        f"<h1>{_text(title)}</h1>\n" + "\n".join(body) + "\n</html>\n"
+    )
+
+
+def heading(text: str) -> str:
+    return f"<h2>{_text(text)}</h2>"
+
+
+def paragraph(text: str, style: str = "") -> str:
+    return f'<p class="{style}">{_text(text)}</p>' if text else ""
+
+
+def table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    caption: str = "",
+    style: str = "",
+) -> str:
+    head = "".join(f"<th>{_text(each)}</th>" for each in headings)
+    body = "\n".join(
+        "<tr>" + "".join(f"<td>{_text(cell)}</td>" for cell in row) + "</tr>"
+        for row in rows
+    )
+    title = f"<caption>{_text(caption)}</caption>" if caption else ""
+    return (
+        f'<div class="scroll"><table class="{style}">{title}'
+        f"<tr>{head}</tr>\n{body}</table></div>"
+    )
+
+
+def introduction(sweep: Sweep) -> list[str]:
+    """What was run, and every run that failed or warned."""
+    parts = [
+        paragraph(sweep.description),
+        paragraph(
+            f"{len(sweep.rows):,} runs of {sweep.mode}; {sweep.made_by}", "quiet"
+        ),
+    ]
+    if sweep.failed:
+        parts.append(paragraph(f"{len(sweep.failed):,} runs failed.", "failed"))
+    columns = [*sweep.dimensions, "status", "message"]
+    if noted := [[r[name] for name in columns] for r in sweep.rows if r["message"]]:
+        listed = table(columns, noted, style="words")
+        state = " open" if sweep.failed else ""
+        parts.append(f"<details{state}><summary>Messages</summary>{listed}</details>")
+    return parts
+
+
+def figure(chart: Chart, png: bytes, *, opened: bool = True) -> str:
+    """The picture at one and a half times its printed size, and its numbers."""
+    what = chart.spec.title or y_label(chart)
+    width = int.from_bytes(png[16:20]) * 144 // 200
+    image = (
+        f'<figure><img width="{width}" alt="{_text(what)}" '
+        f'src="data:image/png;base64,{base64.b64encode(png).decode()}"></figure>'
+    )
+    parts = dict(zip(chart.spec.metric, part_names(chart), strict=True))
+    tables = []
+    for panel in chart.panels:
+        headings = [
+            f"{name} {parts[metric]}".strip() if len(parts) > 1 or not name else name
+            for name, metric in panel.values
+        ]
+        columns = [[_number(each) for each in x] for x in panel.values.values()]
+        rows = zip(chart.labels, *columns, strict=True)
+        tables.append(table([chart.spec.x, *headings], rows, panel.title))
+    summary = "; ".join(filter(None, [f"Table: {y_label(chart)}", chart.note]))
+    return (
+        f"{image}<details{' open' if opened else ''}>"
+        f"<summary>{_text(summary)}</summary>{''.join(tables)}</details>"
+    )
+
+
+def _number(value: Estimate | None) -> str:
+    if value is None:
+        return "missing"
+    text = f"{value.mean:,.0f}" if abs(value.mean) >= 1000 else f"{value.mean:.4g}"
+    return text if value.margin is None else f"{text} ± {value.margin:.2g}"
+
+
+def _text(value: object) -> str:
+    return escape(shown(value))

@@ -1,0 +1,130 @@
+"""`secnvm plot`: a sweep's figures as PDF and PNG, and the report that holds them."""
+
+import io
+import logging
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from matplotlib import style
+
+from secnvm.errors import InputError
+from secnvm.figures import draw, page
+from secnvm.figures.chart import Chart, chart, default_plots
+from secnvm.figures.spec import PlotSpec
+from secnvm.files import StrPath, atomic_output
+from secnvm.studies.store import make_folder
+from secnvm.studies.table import Sweep, load_sweep
+
+MOST_PANELS = 12
+MOST_MARKS = 2000
+
+_log = logging.getLogger(__name__)
+# Without a date, the same results give the same bytes.
+_METADATA: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None},
+    "png": {"Software": None},
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    chart: Chart
+    # The file's content, by format.
+    files: dict[str, bytes]
+
+
+def plot(folder: StrPath, output: StrPath | None = None, **spec: Any) -> list[Path]:
+    """Draws a sweep, and returns the files written, the report last.
+
+    Args:
+        folder: Where sweep() wrote.
+        output: Where to write; `folder` by default.
+        **spec: The keys of a [[plot]] table, to draw that one figure and no
+            report: plot("out", metric="ppki", x="epoch_size").
+
+    Raises:
+        InputError: The folder holds no sweep, or the sweep no such figure.
+    """
+    sweep = load_sweep(folder)
+    if len(sweep.failed) == len(sweep.rows):
+        raise InputError(f"every run in {folder} failed, so there is nothing to draw")
+    if sweep.failed:
+        _log.warning("%d runs failed; the figures mark them", len(sweep.failed))
+    drawn = pictures(sweep, [PlotSpec.parse(spec)] if spec else sweep.plots)
+    source = Path(folder).parent if Path(folder).is_file() else Path(folder)
+    target = make_folder(source if output is None else Path(output))
+    contents = {
+        f"{picture.name}.{kind}": data
+        for picture in drawn
+        for kind, data in picture.files.items()
+    }
+    if not spec:
+        figures = [page.figure(each.chart, each.files["png"]) for each in drawn]
+        html = page.document(sweep.title, [*page.introduction(sweep), *figures])
+        contents["report.html"] = html.encode()
+    for name, data in contents.items():
+        with atomic_output(target / name) as partial:
+            partial.write_bytes(data)
+    return [target / name for name in contents]
+
+
+def pictures(
+    sweep: Sweep, specs: Sequence[PlotSpec], formats: Sequence[str] = ("pdf", "png")
+) -> list[Picture]:
+    """With no `specs`, each default figure that is small enough to read."""
+    drawn: dict[str, Picture] = {}
+    for spec in specs or default_plots(sweep):
+        numbers = chart(sweep, spec)
+        name = numbers.spec.name or _name(numbers.spec)
+        panels = len(numbers.panels)
+        marks = panels * len(numbers.labels) * len(numbers.series)
+        if panels > MOST_PANELS or marks > MOST_MARKS:
+            problem = (
+                f"{name} would have {panels:,} panels and {marks:,} values, and the "
+                f"limits are {MOST_PANELS} and {MOST_MARKS:,}; choose rows with where"
+            )
+            if specs:
+                raise InputError(problem)
+            numbers = _first_panels(numbers)
+            _log.warning(
+                "%s%s", problem, ". It shows the first" if numbers.panels else ""
+            )
+            if not numbers.panels:
+                continue
+        names = (name if n == 1 else f"{name}-{n}" for n in range(1, len(drawn) + 2))
+        name = next(each for each in names if each not in drawn)
+        drawn[name] = Picture(name, numbers, render(numbers, formats))
+    return list(drawn.values())
+
+
+def render(numbers: Chart, formats: Sequence[str]) -> dict[str, bytes]:
+    files = {}
+    with (
+        style.context(["default", draw.STYLE]),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        figure = draw.draw(numbers)
+        for kind in formats:
+            data = io.BytesIO()
+            figure.savefig(data, format=kind, metadata=_METADATA[kind])
+            files[kind] = data.getvalue()
+    for message in dict.fromkeys(str(each.message) for each in caught):
+        _log.warning("matplotlib: %s", message)
+    return files
+
+
+def _first_panels(numbers: Chart) -> Chart:
+    fit = min(MOST_PANELS, MOST_MARKS // (len(numbers.labels) * len(numbers.series)))
+    cut = f"the first {fit} of {len(numbers.panels):,} panels"
+    note = "; ".join(filter(None, [numbers.note, cut]))
+    return replace(numbers, panels=numbers.panels[:fit], note=note)
+
+
+def _name(spec: PlotSpec) -> str:
+    what = spec.kind if spec.kind in ("stack", "latency") else spec.metric[0]
+    return re.sub(r"[^\w-]+", "_", f"{what}-by-{spec.x}")[:100]

@@ -1,0 +1,57 @@
+"""Finished runs, a file each, named by hash. A file is whole or absent."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from secnvm import records
+from secnvm.errors import InputError
+from secnvm.files import atomic_output, check_writable, read_text
+from secnvm.records import Record
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's record with its warnings, or no record and the reason."""
+
+    record: Record | None
+    message: str = ""
+
+
+def make_folder(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else None
+        reason = reason or getattr(error, "strerror", None) or str(error)
+        raise InputError(f"cannot create the folder {folder}: {reason}") from None
+    return folder
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+
+    def create(self) -> None:
+        check_writable(make_folder(self._folder / "runs") / "probe")
+
+    def get(self, key: str) -> Outcome | None:
+        """None also for a damaged file, whose run is then made again."""
+        path = self._folder / "runs" / f"{key}.json"
+        try:
+            kept = json.loads(read_text(path, records.LIMIT_MIB))
+            if (kept["version"], kept["key"]) != (VERSION, key):
+                return None
+            return Outcome(records.from_dict(kept["record"], ""), str(kept["message"]))
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
+
+    def put(self, key: str, record: Record, message: str) -> None:
+        kept = {"version": VERSION, "key": key, "message": message}
+        with atomic_output(self._folder / "runs" / f"{key}.json") as partial:
+            partial.write_text(json.dumps(kept | {"record": vars(record)}))
+
+    def trace_path(self, key: str) -> Path:
+        return make_folder(self._folder / "traces") / f"{key}.trace"

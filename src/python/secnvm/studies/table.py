@@ -1,0 +1,207 @@
+"""A sweep's results: in memory, as CSV for spreadsheets, and as JSON for secnvm."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from secnvm._version import __version__
+from secnvm.errors import InputError
+from secnvm.figures.spec import PlotSpec
+from secnvm.files import StrPath, atomic_output, read_text
+from secnvm.studies.intervals import estimate
+from secnvm.studies.plan import Run
+from secnvm.studies.store import Outcome
+from secnvm.studies.study import Scalar, Study, column_of
+
+if TYPE_CHECKING:
+    import pandas
+
+VERSION = 1
+LIMIT_MIB = 1024
+FILES = ("results.csv", "summary.csv", "records.json", "sweep.json")
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep:
+    """A row for each run. A metric that a run lacks is absent from its row."""
+
+    title: str
+    description: str
+    mode: str
+    # workload, scheme and each axis, with their labels in the study's order.
+    dimensions: dict[str, list[Scalar]]
+    # Each metric's unit.
+    metrics: dict[str, str]
+    rows: list[Row] = field(repr=False)
+    plots: list[PlotSpec]
+    # The version and model that made the rows.
+    made_by: str
+    # Rows that came from the cache.
+    reused: int = field(default=0, compare=False)
+
+    @property
+    def columns(self) -> list[str]:
+        workload, scheme, *axes = self.dimensions
+        return [workload, scheme, "status", *axes, *self.metrics, "message"]
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row["status"] == "failed"]
+
+    def frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.rows, columns=self.columns)
+
+    def summary(self) -> list[Row]:
+        """A row for each set of seeds, with METRIC and METRIC_ci95."""
+        names = [name for name in self.dimensions if name != "seed"]
+        groups: dict[tuple[Scalar, ...], list[Row]] = {}
+        for row in self.rows:
+            group = groups.setdefault(tuple(row[name] for name in names), [])
+            group += [row] if row["status"] == "ok" else []
+        summary = []
+        for key, rows in groups.items():
+            out: Row = {**dict(zip(names, key, strict=True)), "seeds": len(rows)}
+            for name in self.metrics:
+                if samples := [row[name] for row in rows if name in row]:
+                    found = estimate(samples)
+                    out |= {name: found.mean, f"{name}_ci95": found.margin}
+            summary.append(out)
+        return summary
+
+
+def tabulate(
+    study: Study, runs: Sequence[Run], outcomes: Sequence[Outcome | None]
+) -> Sweep:
+    units = {metric.name: metric.unit for metric in study.mode.metrics()}
+    column = {axis: column_of(axis, list(units)) for axis in study.axes}
+    rows = []
+    metrics: dict[str, str] = {}
+    made_by = f"secnvm {__version__}"
+    for run, outcome in zip(runs, outcomes, strict=True):
+        row: Row = {"workload": run.workload, "scheme": run.label, "status": "pending"}
+        row |= {column[axis]: label for axis, label in run.point.items()}
+        if outcome is not None:
+            row["status"] = "ok" if outcome.record else "failed"
+        if outcome and outcome.record:
+            row |= outcome.record.metrics
+            metrics |= {name: units.get(name, "") for name in outcome.record.metrics}
+            model = outcome.record.provenance.get("model_sha256", "")
+            made_by = f"secnvm {__version__}, model {model[:12]}"
+        rows.append(row | {"message": outcome.message if outcome else ""})
+    levels = {"workload": study.workloads, "scheme": study.schemes}
+    levels |= {column[axis]: steps for axis, steps in study.axes.items()}
+    return Sweep(
+        title=study.title,
+        description=study.description,
+        mode=study.mode.name,
+        dimensions={name: [x.label for x in each] for name, each in levels.items()},
+        metrics=metrics or units,
+        rows=rows,
+        plots=list(study.plots),
+        made_by=made_by,
+    )
+
+
+def write(
+    folder: Path, sweep: Sweep, runs: Sequence[Run], outcomes: Sequence[Outcome | None]
+) -> None:
+    write_csv(folder / "results.csv", sweep.columns, sweep.rows)
+    if len(sweep.dimensions.get("seed", ())) > 1:
+        columns = [name for name in sweep.dimensions if name != "seed"] + ["seeds"]
+        columns += [name + end for name in sweep.metrics for end in ("", "_ci95")]
+        write_csv(folder / "summary.csv", columns, sweep.summary())
+    else:
+        (folder / "summary.csv").unlink(missing_ok=True)
+    records = [
+        json.dumps(vars(replace(outcome.record, workload=run.workload)))
+        for run, outcome in zip(runs, outcomes, strict=True)
+        if outcome and outcome.record
+    ]
+    with atomic_output(folder / "records.json") as partial:
+        partial.write_text("[\n" + ",\n".join(records) + "\n]\n")
+    content = {"version": VERSION, **vars(sweep)}
+    content["plots"] = [plot.to_dict() for plot in sweep.plots]
+    del content["reused"]
+    with atomic_output(folder / "sweep.json") as partial:
+        partial.write_text(json.dumps(content) + "\n")
+
+
+def write_csv(
+    path: StrPath, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
+) -> None:
+    with (
+        atomic_output(path) as partial,
+        open(partial, "w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_cell, columns))
+        writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that starts as a formula does."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\r", " ")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def load_sweep(folder: StrPath) -> Sweep:
+    """Reads what sweep() wrote into a folder."""
+    path = Path(folder)
+    path = (path.parent if path.name in FILES and path.is_file() else path) / FILES[-1]
+    if not path.exists():
+        raise InputError(
+            f"{path.parent} holds no finished sweep: it has no {path.name}; "
+            "secnvm sweep STUDY.toml -o DIR makes one"
+        )
+    text = read_text(path, LIMIT_MIB)
+    try:
+        content = json.loads(text)
+        version = content["version"]
+        if version == VERSION:
+            return _checked(content)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged ({cause}); run the sweep again") from None
+    raise InputError(
+        f"{path} has version {version!r}, and secnvm {__version__} reads "
+        f"version {VERSION}"
+    )
+
+
+def _checked(content: dict[str, Any]) -> Sweep:
+    sweep = Sweep(
+        title=str(content["title"]),
+        description=str(content["description"]),
+        mode=str(content["mode"]),
+        dimensions={name: list(each) for name, each in content["dimensions"].items()},
+        metrics={name: str(unit) for name, unit in content["metrics"].items()},
+        rows=list(content["rows"]),
+        plots=[PlotSpec.parse(each) for each in content["plots"]],
+        made_by=str(content["made_by"]),
+    )
+    labels = {name: set(each) for name, each in sweep.dimensions.items()}
+    if list(labels)[:2] != ["workload", "scheme"] or not (sweep.rows and sweep.metrics):
+        raise ValueError("it has no runs")
+    for number, row in enumerate(sweep.rows, 1):
+        known = all(row[name] in each for name, each in labels.items())
+        numbers = all(isinstance(row.get(m, 0), int | float) for m in sweep.metrics)
+        texts = isinstance(row["status"], str) and isinstance(row["message"], str)
+        if not (known and numbers and texts):
+            raise ValueError(f"row {number} does not fit its columns")
+    return sweep
+
+
+def load_frame(folder: StrPath) -> "pandas.DataFrame":
+    """A sweep's results.csv as a pandas data frame, with its text as written."""
+    return load_sweep(folder).frame()

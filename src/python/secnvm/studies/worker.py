@@ -1,0 +1,125 @@
+"""The process that does a sweep's work: `python -m secnvm.studies.worker`.
+
+It reads a request a line, and answers with lines of progress and then one of
+result, all in JSON. It runs in the study's folder, so every relative path starts
+there. It ends with its input, so a killed sweep leaves nothing running.
+"""
+
+import inspect
+import json
+import logging
+import os
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import IO, Any
+
+from secnvm.errors import RunError, SecnvmError
+from secnvm.modes import find_mode
+from secnvm.progress import Progress
+from secnvm.studies import identity
+
+Message = dict[str, Any]
+
+_GRACE_SECONDS = 5
+_PROGRESS_SECONDS = 0.25
+
+
+class _Accepted(BaseException):
+    """A mode reports progress only once it has checked its input."""
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+def _simulate(request: Message, send: Callable[[Message], None]) -> Message:
+    simulate = find_mode(request["mode"]).simulate
+    last = time.monotonic()
+
+    def report(now: Progress) -> None:
+        nonlocal last
+        if request["task"] == "check":
+            raise _Accepted
+        if now.done and now.total and time.monotonic() > last + _PROGRESS_SECONDS:
+            last = time.monotonic()
+            send({"share": min(1, now.done / now.total)})
+
+    extras = {"progress": report, "jobs": request["jobs"]}
+    if isinstance(request["workload"], list):
+        extras["stdout"] = os.devnull
+    accepted = inspect.signature(simulate).parameters
+    try:
+        results = simulate(
+            request["workload"],
+            scheme=request["schemes"],
+            params=request["params"],
+            **request["options"],
+            **{name: value for name, value in extras.items() if name in accepted},
+        )
+    except _Accepted:
+        return {}
+    return {"records": json.loads(results.to_json())}
+
+
+def _answer(request: Message, send: Callable[[Message], None]) -> Message:
+    try:
+        if request["simulator"] != identity.simulator():
+            raise RunError("the worker has another build of secnvm than the sweep")
+        if request["task"] != "trace":
+            return _simulate(request, send)
+        from secnvm.tracer import trace
+
+        trace(**request["arguments"], stdout=os.devnull)
+    except SecnvmError as error:
+        return {"error": str(error)}
+    except MemoryError:
+        return {"error": "out of memory"}
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}"}
+    return {}
+
+
+def _listen(source: IO[str], requests: queue.SimpleQueue[str]) -> None:
+    for line in source:
+        requests.put(line)
+    # The signal unwinds the work, which removes partial files and children.
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
+
+
+def _leave(number: int, _: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise SystemExit(128 + number)
+
+
+def main() -> None:
+    # A simulated program must neither read the requests nor write an answer.
+    source, sink = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGTERM, _leave)
+    warnings = _Warnings()
+    logging.getLogger("secnvm").addHandler(warnings)
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+
+    def send(message: Message) -> None:
+        print(json.dumps(message), file=sink, flush=True)
+
+    while True:
+        answer = _answer(json.loads(requests.get()), send)
+        send(answer | {"warnings": warnings.messages})
+        warnings.messages.clear()
+
+
+if __name__ == "__main__":
+    main()
