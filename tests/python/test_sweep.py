@@ -94,7 +94,9 @@ def children(pid):
 
 def is_gone(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+        return (
+            Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+        )
     except (FileNotFoundError, ProcessLookupError):
         return True
 
@@ -210,7 +212,9 @@ def test_dask_with_a_worker_killed_midway_gives_the_same_table(cli, study, undis
 
 def test_a_failed_run_is_a_row_and_is_tried_again(cli, study):
     study("# secnvm-trace 1\nI 1\nQ 7\n", "bad.trace")
-    path = study('workloads = ["bad.trace", "gamess"]\nschemes = "sp"\ninstructions = 9')
+    path = study(
+        'workloads = ["bad.trace", "gamess"]\nschemes = "sp"\ninstructions = 9'
+    )
     for made in (1, 0):
         done = cli("sweep", path, "-o", "out")
         assert done.returncode == 1 and "bad.trace:3" in done.stderr
@@ -228,16 +232,15 @@ def test_a_program_is_traced_once_in_the_studys_folder(cli, study):
         workloads = [{ name = "job", program = "./job.sh words.txt", skip = "10K" }]
         schemes = ["sp", "o3"]
         [sweep]
-        instructions = ["20K", "40K"]
+        instructions = ["20K", "9M"]
         wpq_entries = [4, 32]
     """
     assert "8 made" in cli.ok("sweep", study(text, "sub/study.toml"), "-o", "out")
     assert (cli.folder / "sub/count").read_text() == "run\n"
     rows = table(cli.folder / "out/results.csv")
-    assert {(r["set_instructions"], r["instructions"]) for r in rows} == {
-        ("20K", "20000"),
-        ("40K", "40000"),
-    }
+    assert (rows[0]["set_instructions"], rows[0]["instructions"]) == ("20K", "20000")
+    assert (rows[0]["message"], rows[-1]["status"]) == ("", "ok")
+    assert "ended after" in rows[-1]["message"]
 
 
 def test_variants_and_cases_set_what_they_name(study, tmp_path):
@@ -252,7 +255,12 @@ def test_variants_and_cases_set_what_they_name(study, tmp_path):
     _, chain = secnvm.load(tmp_path / "records.json")
     wanted = {"page_locality": 0.9, "coalesce": "chain", "mac_cache": "2KiB"}
     (alone,) = secnvm.run(
-        "gamess", "coalescing", instructions=5000, counter_cache="1K", llc="1M", **wanted
+        "gamess",
+        "coalescing",
+        instructions=5000,
+        counter_cache="1K",
+        llc="1M",
+        **wanted,
     )
     assert (chain.params, chain.metrics) == (alone.params, alone.metrics)
 
@@ -300,7 +308,7 @@ def test_a_study_saved_on_windows_reads_like_a_clean_one(study, tmp_path):
         ('mode = "run"', "version = 2", "has version 2.*reads version 1"),
         ('"20K"', '"20Q"', "toml:5: instructions must be"),
         ('"2MiB"', '["2MiB"]', r"a list goes under \[sweep\]"),
-        ("llc = \"2MiB\"", "mac_latency = 1", "swept, and also set"),
+        ('llc = "2MiB"', "mac_latency = 1", "swept, and also set"),
         ('"sp"', '{ scheme = "sp", mac_latency = 1 }', "set by both a scheme and"),
         ("80]", "80]\ntree_levels = [9, 2]", "tree_levels=2: .*tree_levels"),
         ("80]", "80]\n[[plot]]\nmetric = 'slowdwn'", "plot 1: .*'slowdown'"),
@@ -308,7 +316,9 @@ def test_a_study_saved_on_windows_reads_like_a_clean_one(study, tmp_path):
     ],
     ids=lambda text: text[:24],
 )
-def test_a_bad_study_is_refused_before_anything_runs(study, tmp_path, old, new, message):
+def test_a_bad_study_is_refused_before_anything_runs(
+    study, tmp_path, old, new, message
+):
     with pytest.raises(secnvm.InputError, match=message):
         secnvm.sweep(study(SMALL.replace(old, new)), tmp_path / "out")
     assert not (tmp_path / "out").exists()

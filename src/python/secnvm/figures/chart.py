@@ -41,10 +41,13 @@ def default_plots(sweep: Sweep) -> list[PlotSpec]:
     dimensions, metrics = sweep.dimensions, list(sweep.metrics)
     axes = [n for n in list(dimensions)[2:] if n != "seed" and len(dimensions[n]) > 1]
     apart = "workload" if len(dimensions["workload"]) <= 3 else ""
-    plots = [PlotSpec(kind="bars")]
-    plots += [PlotSpec(kind="lines", x=axis, panels=apart) for axis in axes]
+    (headline,) = PlotSpec().checked(dimensions, metrics).metric
+    found = [row[headline] for row in sweep.rows if headline in row]
+    log = 0 < 20 * min(found, default=0) < max(found, default=0)
+    plots = [PlotSpec(kind="bars", log=log)]
+    plots += [PlotSpec(kind="lines", x=axis, panels=apart, log=log) for axis in axes]
     if causes(metrics):
-        plots.append(PlotSpec(kind="stack", panels=apart))
+        plots.append(PlotSpec(kind="stack", panels="" if axes else apart))
     if latency_families(metrics):
         plots.append(PlotSpec(kind="latency", log=True))
     return plots
@@ -152,7 +155,8 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
         kind = "geometric" if geometric else "arithmetic"
         notes.append(f"{kind} mean of {workloads} workloads")
     if (seeds := len(levels.get("seed", []))) > 1:
-        notes.append(f"95% confidence intervals over {seeds} seeds")
+        bars = ", with 95% confidence intervals" * (spec.kind in ("bars", "lines"))
+        notes.append(f"mean of {seeds} seeds{bars}")
     if any(None in each for panel in panels for each in panel.values.values()):
         notes.append("a cross marks a missing value")
     order = [shown(each) for each in sweep.dimensions.get(spec.series, [""])]

@@ -1,11 +1,11 @@
 """One HTML page that needs no other file. Every text passes through escape()."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from secnvm.figures.chart import Chart
-from secnvm.figures.draw import part_names, y_label
+from secnvm.figures.draw import STYLE, part_names, y_label
 from secnvm.figures.spec import shown
 from secnvm.studies.intervals import Estimate
 from secnvm.studies.table import Sweep
@@ -75,40 +75,48 @@ def introduction(sweep: Sweep) -> list[str]:
     columns = [*sweep.dimensions, "status", "message"]
     if noted := [[r[name] for name in columns] for r in sweep.rows if r["message"]]:
         listed = table(columns, noted, style="words")
-        state = " open" if sweep.failed else ""
-        parts.append(f"<details{state}><summary>Messages</summary>{listed}</details>")
+        parts.append(details("Messages", listed, opened=bool(sweep.failed)))
     return parts
 
 
-def figure(chart: Chart, png: bytes, *, opened: bool = True) -> str:
-    """The picture at one and a half times its printed size, and its numbers."""
-    what = chart.spec.title or y_label(chart)
-    width = int.from_bytes(png[16:20]) * 144 // 200
-    image = (
-        f'<figure><img width="{width}" alt="{_text(what)}" '
+def image(png: bytes, description: str) -> str:
+    """At one and a half times its printed size."""
+    width = int.from_bytes(png[16:20]) * 144 // STYLE["savefig.dpi"]
+    return (
+        f'<figure><img width="{width}" alt="{_text(description)}" '
         f'src="data:image/png;base64,{base64.b64encode(png).decode()}"></figure>'
     )
+
+
+def details(summary: str, content: str, *, opened: bool = True) -> str:
+    state = " open" if opened else ""
+    return f"<details{state}><summary>{_text(summary)}</summary>{content}</details>"
+
+
+def figure(chart: Chart, png: bytes) -> str:
+    tables = [table(headings, rows, title) for title, headings, rows in numbers(chart)]
+    summary = "; ".join(filter(None, [f"Table: {y_label(chart)}", chart.note]))
+    picture = image(png, chart.spec.title or y_label(chart))
+    return picture + details(summary, "".join(tables))
+
+
+def numbers(chart: Chart) -> Iterator[tuple[str, list[str], list[tuple[str, ...]]]]:
+    """Each panel's title, headings and rows."""
     parts = dict(zip(chart.spec.metric, part_names(chart), strict=True))
-    tables = []
     for panel in chart.panels:
         headings = [
             f"{name} {parts[metric]}".strip() if len(parts) > 1 or not name else name
             for name, metric in panel.values
         ]
         columns = [[_number(each) for each in x] for x in panel.values.values()]
-        rows = zip(chart.labels, *columns, strict=True)
-        tables.append(table([chart.spec.x, *headings], rows, panel.title))
-    summary = "; ".join(filter(None, [f"Table: {y_label(chart)}", chart.note]))
-    return (
-        f"{image}<details{' open' if opened else ''}>"
-        f"<summary>{_text(summary)}</summary>{''.join(tables)}</details>"
-    )
+        rows = list(zip(chart.labels, *columns, strict=True))
+        yield panel.title, [chart.spec.x, *headings], rows
 
 
 def _number(value: Estimate | None) -> str:
     if value is None:
         return "missing"
-    text = f"{value.mean:,.0f}" if abs(value.mean) >= 1000 else f"{value.mean:.4g}"
+    text = f"{value.mean:.0f}" if abs(value.mean) >= 1000 else f"{value.mean:.4g}"
     return text if value.margin is None else f"{text} ± {value.margin:.2g}"
 
 

@@ -13,7 +13,14 @@ from secnvm.studies import identity
 from secnvm.studies.study import Layer, Level, Scalar, Study
 
 # What `scale` multiplies.
-LENGTHS = ("instructions", "warmup", "kernel_operations", "ios", "warmup_ios", "operations",)
+LENGTHS = (
+    "instructions",
+    "warmup",
+    "kernel_operations",
+    "ios",
+    "warmup_ios",
+    "operations",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -27,7 +27,7 @@ _KEYS = ("version", "mode", "title", "description", "workloads", "schemes", "see
 _TABLES = ("set", "sweep", "plot")
 # Arguments of a mode's function that the sweep supplies, or that name an output.
 _NOT_OPTIONS = {"scheme", "params", "config", "progress", "jobs"}
-_NOT_OPTIONS |= {"stdout", "outdir", "output"}
+_NOT_OPTIONS |= {"stdout", "outdir", "output", "dump"}
 _COLUMNS = ("workload", "scheme", "status", "message")
 
 

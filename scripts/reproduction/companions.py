@@ -1,0 +1,23 @@
+"""The other scripts that write into results/."""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from reproduction import ROOT
+from reproduction.regenerate import Missing
+from secnvm import RunError
+
+# Each script, and a function that raises Missing if it cannot run here.
+SCRIPTS: dict[str, tuple[str, Callable[[], None]]] = {}
+
+
+def run(name: str, output: Path) -> None:
+    script, require = SCRIPTS[name]
+    require()
+    if output.resolve() != ROOT / "results":
+        raise Missing(f"{script} writes only into results/")
+    print(f"== {script}", file=sys.stderr)
+    if status := subprocess.run([sys.executable, script], cwd=ROOT).returncode:
+        raise RunError(f"{script} ended with status {status}")

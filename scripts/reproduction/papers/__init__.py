@@ -1,0 +1,1 @@
+"""A module for each paper. It defines PAPER, and is found by its name."""
