@@ -9,9 +9,7 @@ of the run, or the reason why it failed.
 # ruff: noqa: E402
 import argparse
 import json
-import os
 import shlex
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,10 +21,11 @@ import _m5
 import m5
 import m5.debug
 from secnvm_gem5 import BadInputError, FailedRunError, load, region, table3
+from secnvm_gem5.checkpoint import Checkpoint
 from secnvm_gem5.plugin import say
+from secnvm_gem5.program import Program, find_executable
 
 RESULT_FORMAT = 1
-ELF_X86_64 = 62
 
 
 def parse_options() -> argparse.Namespace:
@@ -39,6 +38,16 @@ def parse_options() -> argparse.Namespace:
     add("--skip", default="0", metavar="N", help="instructions to fast-forward")
     add("--warmup", default="0", metavar="N", help="then, to run unmeasured")
     add("--instructions", metavar="N", help="then, to measure (default: the rest)")
+    add(
+        "--checkpoint",
+        metavar="FOLDER",
+        help="restore the end of the fast-forward from here, or else save it here",
+    )
+    add(
+        "--checkpoint-optional",
+        action="store_true",
+        help="go on without saving, if there is nothing that gem5 could restore",
+    )
     for stream in ("stdin", "stdout", "stderr"):
         add(f"--{stream}", metavar="FILE", help="the program's (default: gem5's own)")
     add(
@@ -64,49 +73,28 @@ def count_option(name: str, text: str, least: int) -> int:
     return int(value)
 
 
-def find_executable(name: str) -> str:
-    path = shutil.which(name)
-    if path is None:
-        problem = "is not executable" if os.path.exists(name) else "was not found"
-        if "/" not in name:
-            problem = "is not on PATH"
-        raise BadInputError(f"the program {name} {problem}")
-    try:
-        with open(path, "rb") as file:
-            header = file.read(20)
-    except OSError as error:
-        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
-    if header[:4] != b"\x7fELF" or header[18:19] != bytes([ELF_X86_64]):
-        raise BadInputError(
-            f"{path} is not an x86-64 ELF program; for a script, name its interpreter"
-        )
-    return os.path.abspath(path)
-
-
-def is_utf8(text: str) -> bool:
-    return text.encode(errors="replace").decode() == text
-
-
-def make_process(options: argparse.Namespace, executable: str) -> Any:
-    if not all(map(is_utf8, [executable, os.getcwd(), *options.program])):
-        raise BadInputError("gem5 takes only UTF-8 for a program's paths and arguments")
-    environment = [f"{key}={value}" for key, value in os.environ.items()]
-    process = m5.objects.Process(
-        executable=executable,
-        cmd=options.program,
-        cwd=os.getcwd(),
-        env=list(filter(is_utf8, environment)),
-    )
-    if options.stdin and not os.access(options.stdin, os.R_OK):
-        raise BadInputError(f"cannot read --stdin {options.stdin}")
-    for param, path in (
-        ("input", options.stdin),
-        ("output", options.stdout),
-        ("errout", options.stderr),
-    ):
-        if path:
-            setattr(process, param, os.path.abspath(path))
-    return process
+def start(
+    options: argparse.Namespace,
+    runner: region.Runner,
+    skip: int,
+    checkpoint: Checkpoint | None,
+) -> None:
+    """Instantiates the system, and brings it to the end of the fast-forward."""
+    workload = runner.system.workload
+    if checkpoint and checkpoint.exists:
+        checkpoint.restore(workload)
+    else:
+        m5.instantiate()
+        if not skip and not runner.marked:
+            return
+        runner.fast_forward(skip)
+        obstacle = checkpoint and checkpoint.save(workload)
+        if obstacle and not options.checkpoint_optional:
+            raise BadInputError(
+                f"gem5 could not restore a checkpoint taken here, since {obstacle}; "
+                "run without --checkpoint, or skip less"
+            )
+    runner.switch_to(runner.system.cpu)
 
 
 def simulate(options: argparse.Namespace) -> dict[str, Any]:
@@ -129,17 +117,26 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
         if flag not in m5.debug.flags:
             raise BadInputError(f"there is no debug flag {flag!r}")
 
-    process = make_process(options, executable)
-    system = table3.build(scheme, values, process, fast_forward=skip > 0)
+    streams = (options.stdin, options.stdout, options.stderr)
+    program = Program(executable, options.program, *streams)
+    process, marked = program.process(), program.announces_region()
+    fast_forward = marked or skip > 0
+    checkpoint = None
+    if options.checkpoint and fast_forward:
+        checkpoint = Checkpoint(options.checkpoint, program, skip, values)
+    elif options.checkpoint and not options.checkpoint_optional:
+        raise BadInputError(
+            "--checkpoint keeps the end of a fast-forward, so it needs --skip or a "
+            "program that marks a region"
+        )
+    system = table3.build(scheme, values, process, fast_forward)
     m5.objects.Root(full_system=False, system=system)
-    m5.instantiate()
-
-    runner = region.Runner(system, say if options.progress else None)
-    if skip:
-        runner.fast_forward(skip)
+    runner = region.Runner(system, say if options.progress else None, marked)
+    start(options, runner, skip, checkpoint)
     for flag in flags:
         m5.debug.flags[flag].enable()
     stats = runner.measure(warmup, instructions)
+    runner.complete()
     print(
         f"{scheme}: {stats['instructions']:,} instructions in {stats['cycles']:,} "
         f"cycles; the statistics are in {m5.options.outdir}"

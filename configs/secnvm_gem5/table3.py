@@ -110,11 +110,53 @@ def pcm(values: Values) -> Any:
     )
 
 
-def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, Any]:
-    """The core and the caches, with no memory.
+def _one_or_all(parts: Sequence[Any]) -> Any:
+    """A lone SimObject can be indexed too, so either reads as a list."""
+    return parts[0] if len(parts) == 1 else list(parts)
 
-    Returns the system and the CPU that starts. That CPU's data port is not yet
-    joined to `system.l1d`, and no memory hangs from `system.membus`.
+
+def add_caches(owner: Any, values: Values, cpus: Sequence[Any]) -> None:
+    """Gives `owner` private L1s and L2s, and an LLC above its `membus`.
+
+    Every port of the CPUs is connected, except for `dcache_port`.
+    """
+    mshrs, cores = values["mshrs"], len(cpus)
+    private = 2 * values["l1"] + values["l2"]
+    owner.l1i = _one_or_all([_cache(values, "l1", 4, is_read_only=True) for _ in cpus])
+    owner.l1d = _one_or_all([_cache(values, "l1", mshrs) for _ in cpus])
+    owner.l2 = _one_or_all(
+        [_cache(values, "l2", 2 * mshrs + 4, write_buffers=16) for _ in cpus]
+    )
+    owner.l2bus = _one_or_all([objects.L2XBar() for _ in cpus])
+    owner.llc = _cache(values, "llc", cores * (4 * mshrs + 4), write_buffers=32)
+    owner.llcbus = objects.L2XBar()
+    cached = cores * private + values["llc"]
+    for bus in (*owner.l2bus, owner.llcbus, owner.membus):
+        bus.snoop_filter.max_capacity = f"{2 * cached + 2**20}B"
+
+    for core, cpu in enumerate(cpus):
+        l1i, l2, bus = owner.l1i[core], owner.l2[core], owner.l2bus[core]
+        cpu.icache_port = l1i.cpu_side
+        l1i.mem_side = owner.l1d[core].mem_side = bus.cpu_side_ports
+        bus.mem_side_ports = l2.cpu_side
+        l2.mem_side = owner.llcbus.cpu_side_ports
+        # They carry nothing in SE mode, but a switch of CPUs moves them.
+        cpu.mmu.connectWalkerPorts(bus.cpu_side_ports, bus.cpu_side_ports)
+    owner.llcbus.mem_side_ports = owner.llc.cpu_side
+    owner.llc.mem_side = owner.membus.cpu_side_ports
+    for cpu in cpus:
+        cpu.createInterruptController()
+        cpu.connectUncachedPorts(
+            owner.membus.cpu_side_ports, owner.membus.mem_side_ports
+        )
+
+
+def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, Any]:
+    """The cores and the caches, with no memory.
+
+    Returns the system and the CPU that starts, or a list of several. Their data
+    ports are not yet joined to `system.l1d`, and no memory hangs from
+    `system.membus`.
     """
     system = objects.System(
         cache_line_size=LINE_BYTES,
@@ -124,59 +166,54 @@ def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, A
         clk_domain=objects.SrcClockDomain(
             clock=f"{values['clock_ghz']:f}GHz", voltage_domain=objects.VoltageDomain()
         ),
-        workload=objects.X86EmuLinux(),
+        workload=objects.SecureEmuLinux(exit_on_region=True),
+        membus=objects.SystemXBar(),
     )
-    system.cpu = first = _o3(values)
-    cpus = [system.cpu]
+    cores = range(values["cores"])
+    first = timed = [_o3(values) for _ in cores]
+    system.cpu = _one_or_all(timed)
     if fast_forward:
-        system.cpu.switched_out = True
-        system.fast_cpu = first = objects.X86NonCachingSimpleCPU()
-        cpus.append(first)
-    for cpu in cpus:
-        cpu.cpu_id = 0
-        cpu.workload = process
-        cpu.createThreads()
+        for cpu in timed:
+            cpu.switched_out = True
+        first = [objects.X86NonCachingSimpleCPU() for _ in cores]
+        system.fast_cpu = _one_or_all(first)
+    for cpus in (timed, first) if fast_forward else (timed,):
+        for core, cpu in enumerate(cpus):
+            cpu.cpu_id = core
+            cpu.workload = process
+            cpu.createThreads()
 
-    mshrs = values["mshrs"]
-    system.l1i = _cache(values, "l1", 4, is_read_only=True)
-    system.l1d = _cache(values, "l1", mshrs)
-    system.l2 = _cache(values, "l2", 2 * mshrs + 4, write_buffers=16)
-    system.llc = _cache(values, "llc", 4 * mshrs + 4, write_buffers=32)
-    system.l2bus, system.llcbus = objects.L2XBar(), objects.L2XBar()
-    system.membus = objects.SystemXBar()
-    cached = 2 * values["l1"] + values["l2"] + values["llc"]
-    for bus in (system.l2bus, system.llcbus, system.membus):
-        bus.snoop_filter.max_capacity = f"{2 * cached + 2**20}B"
+    add_caches(system, values, first)
+    system.system_port = system.membus.cpu_side_ports
+    return system, _one_or_all(first)
 
-    first.icache_port = system.l1i.cpu_side
-    system.l1i.mem_side = system.l1d.mem_side = system.l2bus.cpu_side_ports
-    system.l2bus.mem_side_ports = system.l2.cpu_side
-    system.l2.mem_side = system.llcbus.cpu_side_ports
-    system.llcbus.mem_side_ports = system.llc.cpu_side
-    system.llc.mem_side = system.system_port = system.membus.cpu_side_ports
-    # They carry nothing in SE mode, but a switch of CPUs moves them.
-    first.mmu.connectWalkerPorts(*[system.l2bus.cpu_side_ports] * 2)
-    first.createInterruptController()
-    first.connectUncachedPorts(
-        system.membus.cpu_side_ports, system.membus.mem_side_ports
-    )
-    return system, first
+
+def configure(owner: Any, values: Values) -> None:
+    """Sets up `owner.secure` and `owner.persist_unit`, and adds the device.
+
+    An `owner.mem_ctrl` that exists already is used in place of the paper's PCM.
+    """
+    secure = owner.secure
+    model = _m5.secnvm.model_parameters()
+    secure.configure({name: values[name] for name in model}, list(owner.persist_unit))
+    if values["device"] == "ideal":
+        secure.ideal_device = True
+    else:
+        if not hasattr(owner, "mem_ctrl"):
+            owner.mem_ctrl = pcm(values)
+        secure.connect_device(owner.mem_ctrl)
 
 
 def build(scheme: str, values: Values, process: Any, fast_forward: bool) -> Any:
     """The whole system, with `system.secure` and `system.persist_unit`."""
     system, first = build_host(values, process, fast_forward)
     system.secure = secure = objects.SecureMemCtrl(scheme=scheme)
-    system.persist_unit = unit = objects.PersistUnit(controller=secure)
-    model = _m5.secnvm.model_parameters()
-    secure.configure({name: values[name] for name in model}, [unit])
-
-    first.dcache_port = unit.cpu_side
-    unit.mem_side = system.l1d.cpu_side
+    system.persist_unit = _one_or_all(
+        [objects.PersistUnit(controller=secure) for _ in first]
+    )
+    for cpu, unit, cache in zip(first, system.persist_unit, system.l1d, strict=True):
+        cpu.dcache_port = unit.cpu_side
+        unit.mem_side = cache.cpu_side
     system.membus.mem_side_ports = secure.cpu_side
-    if values["device"] == "ideal":
-        secure.ideal_device = True
-    else:
-        system.mem_ctrl = pcm(values)
-        secure.connect_device(system.mem_ctrl)
+    configure(system, values)
     return system

@@ -55,9 +55,14 @@ process = objects.Process(cmd=command, output=os.devnull)
 if variation in ("timing_simple", "timing_simple_fences"):
     table3._o3 = lambda values: objects.X86TimingSimpleCPU()
 system, cpu = table3.build_host(values, process, fast_forward=False)
-system.mem_ctrl = table3.pcm(values)
+if variation == "nvm":
+    system.mem_ctrl = objects.MemCtrl(dram=objects.NVM_2400_1x64())
+else:
+    system.mem_ctrl = table3.pcm(values)
 report = {}
 
+if variation in ("stock", "stock_workload"):
+    system.workload = objects.X86EmuLinux()
 if variation == "stock":
     cpu.dcache_port = system.l1d.cpu_side
     system.mem_ctrl.dram.range = system.mem_ranges[0]

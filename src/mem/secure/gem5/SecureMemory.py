@@ -10,9 +10,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from m5.objects.AbstractMemory import AbstractMemory
+from m5.objects.System import System
 from m5.params import AddrRange, Param, RequestPort, ResponsePort, VectorParam
 from m5.proxy import Parent
 from m5.SimObject import PyBindMethod, SimObject
+from m5.util import fatal
 
 
 class MetadataCache(SimObject):
@@ -48,12 +50,17 @@ class SecureMemCtrl(AbstractMemory):
     cxx_header = "mem/secure/gem5/secure_mem_ctrl.hh"
     cxx_class = "gem5::SecureMemCtrl"
     cxx_exports = [  # noqa: RUF012
+        PyBindMethod("stopAfter"),
+        PyBindMethod("cancelStop"),
+        PyBindMethod("endRegion"),
         PyBindMethod("finish"),
         PyBindMethod("results"),
         PyBindMethod("resolved"),
     ]
 
     range = "8GiB"
+    # It keeps its own store, which is quick to checkpoint. KVM needs gem5's.
+    null = True
 
     cpu_side = ResponsePort("To the memory bus")
     mem_side = RequestPort("To the MemCtrl that times data and metadata")
@@ -104,14 +111,74 @@ class SecureMemCtrl(AbstractMemory):
                 in_bytes = param == "size" and isinstance(value, int)
                 setattr(owner, param, f"{value}B" if in_bytes else value)
 
+    def _settings(self, units: Sequence[Any] = ()) -> list[str]:
+        settings = [f"capacity={self.range.size()}", *self.settings]
+        for name, [(owner, param), *_] in self.homes(units).items():
+            settings.append(f"{name}={getattr(owner, param).ini_str()}")
+        return settings
+
+    def unproxyParams(self) -> None:
+        """m5.instantiate() calls this before it has built anything."""
+        super().unproxyParams()
+        if problem := self.unsupported():
+            fatal("%s: %s", self.path(), problem)
+
+    def unsupported(self) -> str | None:
+        """What is wrong with the system, its switched-out CPUs included."""
+        import _m5
+
+        parts = list(self.system_of().descendants())
+
+        def every(*kinds: str) -> list[Any]:
+            return [
+                part
+                for part in parts
+                if any(base.__name__ in kinds for base in type(part).__mro__)
+            ]
+
+        if every("RubySystem", "RubyPort"):
+            return "Ruby is not supported; use gem5's classic caches"
+        try:
+            values = _m5.secnvm.resolve(self._settings(every("PersistUnit")[:1]))
+        except ValueError as error:
+            return str(error)
+        if every("BaseCPU") and not every("SecureEmuLinux"):
+            return (
+                "the system's workload must be SecureEmuLinux(), which sees markers "
+                "and threads' stacks; only X86 syscall emulation is supported"
+            )
+        if every("BaseKvmCPU") and values["functional"]:
+            return "KVM writes memory unseen, so functional=true needs an atomic CPU"
+        if every("BaseKvmCPU") and self.null:
+            return "KVM needs gem5's own backing store; set null=False"
+        for cpu in every("BaseMinorCPU"):
+            return f"{cpu} may complete stores out of program order; use X86O3CPU"
+        for cpu in every("BaseO3CPU"):
+            if not cpu.needsTSO:
+                return f"{cpu} may complete stores out of program order; set needsTSO"
+        needs_fences = (
+            values["epoch_size"] == 0
+            or values["flush"] == "explicit"
+            or values["fence"] == "durable"
+        )
+        for cpu in every("BaseTimingSimpleCPU") if needs_fences else []:
+            return (
+                "epoch_size=0, flush=explicit and fence=durable depend on fences, "
+                f"which {cpu} does not show; use X86O3CPU"
+            )
+        return None
+
+    def system_of(self) -> Any:
+        owner = self
+        while not isinstance(owner, System):
+            owner = owner.get_parent()
+        return owner
+
     def device_range(self) -> AddrRange:
         """Where the device lies: above `range`, and large enough for metadata."""
         import _m5
 
-        settings = [f"capacity={self.range.size()}", *self.settings]
-        for name, [(owner, param)] in self.homes().items():
-            settings.append(f"{name}={getattr(owner, param).ini_str()}")
-        size = _m5.secnvm.device_bytes(settings)
+        size = _m5.secnvm.device_bytes(self._settings())
         return AddrRange(1 << size.bit_length(), size=size)
 
     def connect_device(self, mem_ctrl: Any) -> None:
@@ -132,7 +199,6 @@ class PersistUnit(SimObject):
     type = "PersistUnit"
     cxx_header = "mem/secure/gem5/persist_unit.hh"
     cxx_class = "gem5::PersistUnit"
-    cxx_exports = [PyBindMethod("drainAfter")]  # noqa: RUF012
 
     cpu_side = ResponsePort("To the CPU's dcache_port")
     mem_side = RequestPort("To the L1 data cache")

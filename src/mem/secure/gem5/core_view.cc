@@ -2,15 +2,12 @@
 
 #include <utility>
 
-#include "base/intmath.hh"
 #include "base/logging.hh"
 #include "cpu/o3/cpu.hh"
 #include "cpu/o3/dyn_inst.hh"
 #include "cpu/simple/base.hh"
-#include "mem/secure/base/types.hh"
+#include "mem/secure/gem5/secure_emu_linux.hh"
 #include "params/BaseO3CPU.hh"
-#include "sim/mem_state.hh"
-#include "sim/process.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -23,6 +20,8 @@ CoreView::CoreView(System &system, std::function<void()> on_fence)
 void
 CoreView::follow(Port &port)
 {
+    workload = dynamic_cast<SecureEmuLinux *>(system.workload);
+    fatal_if(!workload, "%s.workload must be a SecureEmuLinux", system.name());
     fences.reset();
     current = nullptr;
     for (ThreadContext *thread : system.threads) {
@@ -73,14 +72,8 @@ CoreView::stopped() const
 bool
 CoreView::onStack(const Request &request) const
 {
-    if (!request.hasVaddr())
-        return false;
-    // The stack's low end is not aligned, but its whole page is stack.
-    const MemState &memory =
-        *current->getContext(0)->getProcessPtr()->memState;
-    return request.getVaddr() < memory.getStackBase() &&
-           request.getVaddr() >=
-               roundDown(memory.getStackMin(), secnvm::PageBytes);
+    return request.hasVaddr() &&
+           workload->isVolatile(*current->getContext(0), request.getVaddr());
 }
 
 } // namespace gem5

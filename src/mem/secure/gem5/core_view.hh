@@ -14,6 +14,7 @@ namespace gem5
 {
 
 class BaseCPU;
+class SecureEmuLinux;
 class System;
 
 class CoreView
@@ -41,12 +42,14 @@ class CoreView
     // Whether the CPU has exited or drained, and so has no store to come.
     bool stopped() const;
 
-    // Whether a request of this CPU falls in its process's stack.
+    // Whether a request of this CPU need not persist: it is on a stack, or
+    // outside the ranges that the program has marked.
     bool onStack(const Request &request) const;
 
   private:
     System &system;
     const std::function<void()> onFence;
+    const SecureEmuLinux *workload = nullptr;
     BaseCPU *current = nullptr;
     std::unique_ptr<ProbeListener> fences;
 };

@@ -2,7 +2,6 @@
 
 #include "base/logging.hh"
 #include "cpu/base.hh"
-#include "cpu/thread_context.hh"
 #include "mem/secure/gem5/secure_mem_ctrl.hh"
 #include "sim/system.hh"
 
@@ -24,16 +23,7 @@ PersistUnit::PersistUnit(const Params &p)
     : SimObject(p), controller(*p.controller), system(*p.system),
       core(controller.addUnit(*this)), cpuSide(*this), memSide(*this),
       view(system, [this] { fence(); }),
-      answerEvent([this] { answer(); }, name() + ".answer"),
-      drainEvent(
-          [this] {
-              // Begun inside the commit stage, a drain lets no further
-              // instruction commit; begun from the script, it would.
-              DrainManager::instance().tryDrain();
-              if (finishAtDrain)
-                  controller.finish();
-          },
-          name() + ".drain")
+      answerEvent([this] { answer(); }, name() + ".answer")
 {}
 
 ModelSettings
@@ -105,16 +95,6 @@ PersistUnit::followCpu()
              "aborts at its first clwb or clflush; X86O3CPU has neither limit",
              cpu);
     }
-}
-
-void
-PersistUnit::drainAfter(Counter count, bool finish)
-{
-    finishAtDrain = finish;
-    followCpu();
-    ThreadContext &thread = *view.cpu().getContext(0);
-    thread.scheduleInstCountEvent(&drainEvent,
-                                  thread.getCurrentInstCount() + count);
 }
 
 bool

@@ -59,11 +59,6 @@ class PersistUnit : public SimObject
         return lastAnswer;
     }
 
-    // For config scripts. Begins to drain the system at exactly the point
-    // where the core has committed `count` more instructions. With `finish`
-    // it also calls SecureMemCtrl::finish() there.
-    void drainAfter(Counter count, bool finish);
-
   private:
     class CpuSide : public ResponsePort
     {
@@ -131,8 +126,6 @@ class PersistUnit : public SimObject
     bool backdoorGiven = false;
 
     EventFunctionWrapper answerEvent;
-    EventFunctionWrapper drainEvent;
-    bool finishAtDrain = false;
 };
 
 } // namespace gem5

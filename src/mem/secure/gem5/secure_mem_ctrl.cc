@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/chunk_generator.hh"
 #include "base/logging.hh"
@@ -14,6 +15,7 @@
 #include "mem/secure/gem5/persist_unit.hh"
 #include "mem/secure/gem5/process_image.hh"
 #include "sim/full_system.hh"
+#include "sim/se_workload.hh"
 #include "sim/sim_exit.hh"
 #include "sim/system.hh"
 
@@ -27,10 +29,12 @@ SecureMemCtrl::SecureMemCtrl(const Params &p)
       retryEvent([this] { retry(); }, name() + ".retry"),
       pollEvent([this] { pollSettled(); }, name() + ".poll")
 {
-    fatal_if(range.start() != 0 || range.interleaved() || p.null,
-             "%s must be one real memory from address 0; for several "
+    fatal_if(range.start() != 0 || range.interleaved(),
+             "%s must be one memory from address 0; for several "
              "channels, put a crossbar behind its mem_side",
              name());
+    if (p.null)
+        setBackingStore(ownStore.emplace(range.size()).data());
 }
 
 SecureMemCtrl::~SecureMemCtrl() = default;
@@ -298,11 +302,39 @@ SecureMemCtrl::atomicAccess(PacketPtr pkt)
 }
 
 void
+SecureMemCtrl::stopAfter(Counter count, bool end_region)
+{
+    if (!system()->isTimingMode()) {
+        // An atomic CPU runs one more instruction after it asks to stop.
+        limit.set(*system(), count - 1, [] { exitSimLoop(LimitCause); });
+        return;
+    }
+    limit.set(*system(), count, [this, end_region] {
+        // Begun inside the commit stage, a drain lets no further instruction
+        // commit; begun from the script, it would.
+        if (end_region)
+            endRegion();
+        DrainManager::instance().tryDrain();
+    });
+}
+
+void
+SecureMemCtrl::cancelStop()
+{
+    limit.cancel();
+}
+
+void
+SecureMemCtrl::endRegion()
+{
+    regionEnd = regionEnd.value_or(modelClock.now());
+}
+
+void
 SecureMemCtrl::finish()
 {
-    if (regionEnd)
-        return;
-    regionEnd = modelClock.now();
+    endRegion();
+    finishing = true;
     reschedule(pollEvent, clockEdge(), true);
 }
 
@@ -340,9 +372,66 @@ SecureMemCtrl::pollSettled()
         schedule(pollEvent, nextCycle());
         return;
     }
-    if (regionEnd)
+    if (std::exchange(finishing, false))
         exitSimLoop(FinishCause);
     signalDrainDone();
+}
+
+// Like gem5's caches, the metadata caches are clean in a checkpoint.
+void
+SecureMemCtrl::memWriteback()
+{
+    if (secure->idle())
+        secure->cleanUntimed();
+}
+
+void
+SecureMemCtrl::serialize(CheckpointOut &cp) const
+{
+    AbstractMemory::serialize(cp);
+    paramOut(cp, "format", CheckpointFormat);
+    paramOut(cp, "capacity", range.size());
+    paramOut(cp, "ownStore", ownStore.has_value());
+    const std::string stem = CheckpointIn::dir() + "/" + name();
+    saveSnapshot(stem + ".model", secure->snapshot());
+    if (!ownStore)
+        return;
+    // Syscall emulation hands out pages from the bottom, and takes none back.
+    const auto *pages = dynamic_cast<const SEWorkload *>(system()->workload);
+    ownStore->save(stem + ".pages",
+                   pages ? pages->memSize() - pages->freeMemSize()
+                         : range.size());
+}
+
+void
+SecureMemCtrl::unserialize(CheckpointIn &cp)
+{
+    AbstractMemory::unserialize(cp);
+    unsigned format = 0;
+    uint64_t capacity = 0;
+    bool own_store = false;
+    optParamIn(cp, "format", format, false);
+    fatal_if(format != CheckpointFormat,
+             "%s reads checkpoints of format %d, not %d", name(),
+             CheckpointFormat, format);
+    paramIn(cp, "capacity", capacity);
+    paramIn(cp, "ownStore", own_store);
+    fatal_if(capacity != range.size() || own_store != ownStore.has_value(),
+             "%s must have the checkpoint's range (%d bytes) and null=%s",
+             name(), capacity, own_store ? "True" : "False");
+    const std::string stem = cp.getCptDir() + "/" + name();
+    secure->restore(readSnapshot(stem + ".model"));
+    if (ownStore)
+        ownStore->load(stem + ".pages");
+    restored = true;
+}
+
+void
+SecureMemCtrl::loadState(CheckpointIn &cp)
+{
+    AbstractMemory::loadState(cp);
+    fatal_if(!restored, "the checkpoint has no secure memory named %s",
+             name());
 }
 
 bool

@@ -16,6 +16,8 @@
 #include "mem/abstract_mem.hh"
 #include "mem/qport.hh"
 #include "mem/secure/base/ideal_device.hh"
+#include "mem/secure/gem5/backing_store.hh"
+#include "mem/secure/gem5/instruction_limit.hh"
 #include "mem/secure/gem5/model_clock.hh"
 #include "mem/secure/gem5/model_settings.hh"
 #include "mem/secure/gem5/port_device.hh"
@@ -41,11 +43,26 @@ class SecureMemCtrl : public memory::AbstractMemory
     void resetStats() override;
     void preDumpStats() override;
     DrainState drain() override;
+    void memWriteback() override;
+    void serialize(CheckpointOut &cp) const override;
+    void unserialize(CheckpointIn &cp) override;
+    void loadState(CheckpointIn &cp) override;
 
     // For config scripts.
 
-    // Ends the measured region now. When the cores have stopped and the last
-    // persist is durable, the simulation exits with the cause FinishCause.
+    // Once the cores together have committed `count` more instructions, timed
+    // ones begin to drain at exactly that point, and with `end_region` the
+    // region ends there. Atomic ones exit with the cause LimitCause.
+    void stopAfter(Counter count, bool end_region);
+    void cancelStop();
+    static constexpr const char *LimitCause = "the instructions have run";
+
+    // Ends the measured region now. `cycles` still covers the stores and the
+    // persists in flight, so the script drains the system next.
+    void endRegion();
+
+    // The same after the program has exited, when its CPUs may not drain. The
+    // simulation exits with FinishCause when the last persist is durable.
     void finish();
     static constexpr const char *FinishCause = "the last persist is durable";
 
@@ -79,6 +96,8 @@ class SecureMemCtrl : public memory::AbstractMemory
     void writeUntimed(PacketPtr pkt);
 
   private:
+    static constexpr unsigned CheckpointFormat = 1;
+
     class CpuSide : public QueuedResponsePort
     {
       public:
@@ -109,6 +128,8 @@ class SecureMemCtrl : public memory::AbstractMemory
     bool stuck() const;
     void checkHeldCores() const;
 
+    // Absent if gem5 backs the memory, as KVM needs.
+    std::optional<BackingStore> ownStore;
     ModelClock modelClock;
     CpuSide cpuSide;
     PortDevice memSide;
@@ -123,6 +144,9 @@ class SecureMemCtrl : public memory::AbstractMemory
 
     secnvm::Cycles regionStart;
     std::optional<secnvm::Cycles> regionEnd;
+    InstructionLimit limit;
+    bool finishing = false;
+    bool restored = false;
 
     bool owesRetry = false;
     // The sender of a write-back may still look at it when we return.

@@ -68,6 +68,15 @@ class MetadataCache
     // Returns the victim, or null if the set had room.
     MetadataBlock *insert(MetadataBlock &block);
 
+    void
+    listBlocks(std::vector<MetadataBlock *> &found) const
+    {
+        for (const Way &way : tags) {
+            if (way.block)
+                found.push_back(way.block);
+        }
+    }
+
     uint64_t &hits;
     uint64_t &misses;
     uint64_t &merges;

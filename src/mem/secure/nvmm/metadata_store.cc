@@ -68,6 +68,27 @@ MetadataStore::acquireUncached(BlockKind kind, Addr addr, NodeLabel node)
     return block;
 }
 
+std::vector<MetadataBlock *>
+MetadataStore::cachedBlocks() const
+{
+    std::vector<MetadataBlock *> found;
+    for (const MetadataCache *cache : {&counterCache, &macCache, &bmtCache})
+        cache->listBlocks(found);
+    return found;
+}
+
+void
+MetadataStore::preload(BlockKind kind, Addr addr, NodeLabel node)
+{
+    MetadataBlock &block = blocks.take();
+    block.addr = addr;
+    block.kind = kind;
+    block.node = node;
+    block.dirty = false;
+    block.arrived = block.verified = true;
+    install(block);
+}
+
 void
 MetadataStore::fetch(MetadataBlock &block)
 {

@@ -95,6 +95,11 @@ class MetadataStore
             block.onVerified.emplace_back(action);
     }
 
+    // For checkpoints of an idle model. A preloaded block is clean and
+    // verified, and must not be on chip already.
+    std::vector<MetadataBlock *> cachedBlocks() const;
+    void preload(BlockKind kind, Addr addr, NodeLabel node);
+
     // Runs as a block leaves the chip, before a dirty one is written back.
     std::function<void(MetadataBlock &)> onEviction;
 

@@ -87,6 +87,16 @@ class PageTable
         return entry ? *entry : nullptr;
     }
 
+    // Calls visit(address, state) for each page.
+    template <typename Visit>
+    void
+    forEach(const Visit &visit)
+    {
+        index.forEach([&](uint64_t number, PageState *page) {
+            visit(number * PageBytes, *page);
+        });
+    }
+
   private:
     FlatMap<PageState *> index;
     std::deque<PageState> pages;

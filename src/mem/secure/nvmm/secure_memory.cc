@@ -7,6 +7,7 @@
 #include "mem/secure/nvmm/front_end.hh"
 #include "mem/secure/nvmm/probes.hh"
 #include "mem/secure/nvmm/read_path.hh"
+#include "mem/secure/nvmm/snapshot.hh"
 
 namespace secnvm::nvmm
 {
@@ -210,6 +211,26 @@ PersistenceDomain *
 SecureMemory::persistenceDomain()
 {
     return parts->probes.persistenceDomain();
+}
+
+void
+SecureMemory::cleanUntimed()
+{
+    if (!parts->probes.functional())
+        nvmm::cleanUntimed(parts->context, parts->metadata);
+}
+
+Snapshot
+SecureMemory::snapshot()
+{
+    return takeSnapshot(parts->context, parts->metadata);
+}
+
+void
+SecureMemory::restore(const Snapshot &snapshot)
+{
+    if (!parts->probes.functional())
+        loadSnapshot(snapshot, parts->context, parts->metadata);
 }
 
 Cycles

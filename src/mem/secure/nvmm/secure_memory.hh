@@ -26,6 +26,7 @@ namespace secnvm::nvmm
 
 class Observer;
 class PersistenceDomain;
+struct Snapshot;
 
 // The model's parameters, those that schemes declare included.
 ParamSpecs paramSpecs();
@@ -127,6 +128,14 @@ class SecureMemory
 
     // The simulated NVM's content, or null unless `functional=true`.
     PersistenceDomain *persistenceDomain();
+
+    // For checkpoints; the model must be idle(). The engine calls
+    // cleanUntimed() when it has written its own caches back, and restore()
+    // only on a new model. With `functional=true` nothing is kept: the engine
+    // writes the plaintext again, under new counters.
+    void cleanUntimed();
+    Snapshot snapshot();
+    void restore(const Snapshot &snapshot);
 
     // When the latest persist became durable. A run's `cycles` end at the
     // later of this and its last instruction.

@@ -59,6 +59,9 @@ Instructions = Annotated[
 Outdir = Annotated[
     str | None, option("DIR", "Keep gem5's own output, such as stats.txt.")
 ]
+Checkpoint = Annotated[
+    str | None, option("DIR", "Restore gem5's fast-forward from here, or save it here.")
+]
 Jobs = Annotated[
     str | None, option("N", "Replay threads or gem5 copies; one a core by default.")
 ]

@@ -1,8 +1,8 @@
 """Runs a program in gem5 under each of several schemes.
 
-Each scheme runs the program afresh. The first runs alone: it compiles the
-plug-in, gives the program's output, and shows whether the program changes
-files. If it changes none, the others run side by side.
+The first scheme runs alone: it compiles the plug-in, makes the fast-forward,
+gives the program's output, and shows whether the program changes files. If it
+changes none, the others restore that fast-forward and run side by side.
 """
 
 import os
@@ -29,6 +29,7 @@ from secnvm.paths import cache_dir
 Params = Mapping[str, bool | int | float | str]
 
 _POLL_SECONDS = 0.05
+_SHARED = ".checkpoint"
 _SYSCALL_LOG = "syscalls.log"
 
 
@@ -51,14 +52,16 @@ def run_program(
     stdin: Path | None = None,
     stdout: Path | None = None,
     outdir: Path | None = None,
+    checkpoint: Path | None = None,
     progress: Callable[[str], None] | None = None,
     jobs: int = 0,
 ) -> Gem5Results:
     """Runs `program` once for each scheme, in the caller's folder and environment.
 
     Its output goes once to `stdout`, by default to standard error. gem5's own
-    files are kept in `outdir`/SCHEME, if that is given. At most `jobs` copies
-    of gem5 run at once; 0 means one for each core.
+    files are kept in `outdir`/SCHEME, if that is given. The end of the
+    fast-forward is restored from `checkpoint`, or else saved there. At most
+    `jobs` copies of gem5 run at once; 0 means one for each core.
     """
     if not program or not schemes:
         raise InputError("gem5 needs a program and at least one scheme")
@@ -81,8 +84,10 @@ def run_program(
         first, *others = schemes
         # gem5.fast has no debug flags, so its runs always take turns.
         watch = bool(others) and gem5.suffix != ".fast"
+        kept = [f"--checkpoint={checkpoint.absolute()}"] if checkpoint else []
+        shared = kept or [f"--checkpoint={scratch / _SHARED}", "--checkpoint-optional"]
         try:
-            batch.run([first], 1, log_syscalls=watch)
+            batch.run([first], 1, shared if watch else kept, log_syscalls=watch)
         except InputError as error:
             raise _explained(error) from None
         finally:
@@ -90,10 +95,10 @@ def run_program(
             _pass_on(batch.started[:1], output)
 
         if watch and not _changed_files(batch.started[0]):
-            batch.run(others, jobs or len(os.sched_getaffinity(0)))
+            batch.run(others, jobs or len(os.sched_getaffinity(0)), shared)
         else:
             try:
-                batch.run(others, 1)
+                batch.run(others, 1, kept)
             except RunError as error:
                 raise RunError(
                     f"{error}; it ran well under {first}, but each scheme runs it "
@@ -124,7 +129,12 @@ class _Batch:
         self.results: dict[str, dict[str, Any]] = {}
 
     def run(
-        self, schemes: Sequence[str], jobs: int, *, log_syscalls: bool = False
+        self,
+        schemes: Sequence[str],
+        jobs: int,
+        more: Sequence[str],
+        *,
+        log_syscalls: bool = False,
     ) -> None:
         """Returns when all have succeeded, and raises the first failure."""
         gem5 = [str(self._gem5)]
@@ -135,9 +145,8 @@ class _Batch:
         while waiting or active:
             while waiting and len(active) < jobs:
                 name = waiting.pop(0)
-                active.append(
-                    Simulation(gem5, name, self._options, self._folder / name)
-                )
+                options = [*more, *self._options]
+                active.append(Simulation(gem5, name, options, self._folder / name))
                 self.started.append(active[-1])
             self._report(active[0])
             time.sleep(_POLL_SECONDS)

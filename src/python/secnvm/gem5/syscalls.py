@@ -18,6 +18,7 @@ _HARMLESS = re.compile(
     r"|(new)?[fl]?stat(at|fs|x)?|f?access(at)?|get\w+|sched_\w+|rt_sig\w+|clock_\w+"
     r"|brk|m(un|re)?map|mprotect|madvise|futex|rseq|arch_prctl|prlimit64|sigaltstack"
     r"|set_(tid_address|robust_list)|sysinfo|uname|times?|nanosleep|exit(_group)?"
+    r"|clone3?|prctl"
 )
 
 

@@ -42,6 +42,7 @@ def run(
     stdin: StrPath | None = None,
     stdout: StrPath | None = None,
     outdir: StrPath | None = None,
+    checkpoint: StrPath | None = None,
     jobs: Count | None = None,
     progress: Reporter | None = None,
     **overrides: Value,
@@ -61,6 +62,8 @@ def run(
         stdin: The file that a program reads as its standard input.
         stdout: The file for a program's output, in place of standard error.
         outdir: A folder in which to keep gem5's own output.
+        checkpoint: A folder from which gem5 restores the end of the
+            fast-forward, or else in which it saves it.
         jobs: Threads of replay, or copies of gem5. Results do not depend on it.
         progress: Called now and then with a Progress.
         **overrides: Parameters, which override all others: mac_latency=80.
@@ -81,7 +84,7 @@ def run(
         workload, settings, DEFAULT_SCHEMES, stdin=stdin, stdout=stdout, jobs=jobs
     )
     schemes = list(dict.fromkeys([*job.schemes, metrics.BASELINE]))
-    stats = job.simulate(schemes, outdir, progress)
+    stats = job.simulate(schemes, outdir, progress, checkpoint)
     if (fault := job.params.values()["fault"]) != "none" and "points" not in stats[
         schemes[0]
     ]:

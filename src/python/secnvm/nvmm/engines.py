@@ -62,6 +62,7 @@ def on_gem5(
     jobs: int,
     outdir: StrPath | None,
     progress: Reporter,
+    checkpoint: StrPath | None = None,
 ) -> Outcome:
     if not isinstance(workload, Program):
         raise InputError(
@@ -80,6 +81,7 @@ def on_gem5(
         stdin=workload.stdin,
         stdout=workload.stdout,
         outdir=None if outdir is None else Path(outdir),
+        checkpoint=None if checkpoint is None else Path(checkpoint),
         jobs=jobs,
         progress=lambda activity: progress(Progress(activity)),
     )

@@ -44,14 +44,25 @@ class Job:
         self._gem5_version: str | None = None
 
     def simulate(
-        self, schemes: Sequence[str], outdir: StrPath | None, progress: Reporter | None
+        self,
+        schemes: Sequence[str],
+        outdir: StrPath | None,
+        progress: Reporter | None,
+        checkpoint: StrPath | None = None,
     ) -> dict[str, engines.Stats]:
         common = (self.load, list(schemes), self.params, self.region, self.threads)
         report = progress or (lambda _: None)
         if self.engine == "gem5":
-            done = engines.on_gem5(*common, outdir, report)
+            done = engines.on_gem5(*common, outdir, report, checkpoint)
         elif outdir is not None:
             raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
+        elif checkpoint is not None:
+            raise InputError("--checkpoint is gem5's, so it needs --engine gem5")
+        elif self.params.values()["cores"] != 1:
+            raise InputError(
+                "cores is for a program's threads in gem5, so it needs --engine gem5; "
+                "replay has one core for each workload"
+            )
         else:
             done = engines.on_replay(*common, report)
         self._gem5_version = done.gem5_version

@@ -1,0 +1,79 @@
+"""Checks the program that a config script is to run, and makes its Process."""
+
+import os
+import runpy
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import m5
+
+from .errors import BadInputError
+from .plugin import ROOT
+
+ELF_X86_64 = 62
+
+
+def _is_utf8(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
+def find_executable(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        problem = "is not executable" if os.path.exists(name) else "was not found"
+        if "/" not in name:
+            problem = "is not on PATH"
+        raise BadInputError(f"the program {name} {problem}")
+    try:
+        with open(path, "rb") as file:
+            header = file.read(20)
+    except OSError as error:
+        raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+    if header[:4] != b"\x7fELF" or header[18:19] != bytes([ELF_X86_64]):
+        raise BadInputError(
+            f"{path} is not an x86-64 ELF program; for a script, name its interpreter"
+        )
+    return os.path.abspath(path)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A stream that is None is gem5's own."""
+
+    executable: str
+    command: Sequence[str]
+    stdin: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+
+    def announces_region(self) -> bool:
+        """Whether it carries the note that secnvm_region_begin() leaves."""
+        # gem5's Python may lack the secnvm package, and a wheel keeps it apart.
+        folders = (ROOT / "src/python/secnvm", ROOT.parent)
+        path = next(each / "elf.py" for each in folders if (each / "elf.py").exists())
+        return bool(runpy.run_path(str(path))["announces_region"](self.executable))
+
+    def process(self) -> Any:
+        if not all(map(_is_utf8, [self.executable, os.getcwd(), *self.command])):
+            raise BadInputError(
+                "gem5 takes only UTF-8 for a program's paths and arguments"
+            )
+        environment = [f"{key}={value}" for key, value in os.environ.items()]
+        process = m5.objects.Process(
+            executable=self.executable,
+            cmd=list(self.command),
+            cwd=os.getcwd(),
+            env=list(filter(_is_utf8, environment)),
+        )
+        if self.stdin and not os.access(self.stdin, os.R_OK):
+            raise BadInputError(f"cannot read --stdin {self.stdin}")
+        for param, path in (
+            ("input", self.stdin),
+            ("output", self.stdout),
+            ("errout", self.stderr),
+        ):
+            if path:
+                setattr(process, param, os.path.abspath(path))
+        return process

@@ -1,0 +1,48 @@
+// The bytes of the secure memory, and the model's state, in a checkpoint.
+//
+// gem5 compresses the whole of each memory that it backs, which takes a minute
+// at 8 GiB however little is in use. So the controller is a null memory to
+// gem5 and keeps its own store, of which only pages with content are saved.
+
+#ifndef SECNVM_GEM5_BACKING_STORE_HH
+#define SECNVM_GEM5_BACKING_STORE_HH
+
+#include <cstdint>
+#include <string>
+
+#include "mem/secure/nvmm/snapshot.hh"
+
+namespace gem5
+{
+
+class BackingStore
+{
+  public:
+    // Takes host memory only for the pages that are written.
+    explicit BackingStore(uint64_t size);
+    ~BackingStore();
+    BackingStore(const BackingStore &) = delete;
+    BackingStore &operator=(const BackingStore &) = delete;
+
+    uint8_t *
+    data() const
+    {
+        return bytes;
+    }
+
+    // Nothing from `used` on has been written. A failure is fatal.
+    void save(const std::string &path, uint64_t used) const;
+    void load(const std::string &path);
+
+  private:
+    const uint64_t size;
+    uint8_t *bytes;
+};
+
+void saveSnapshot(const std::string &path,
+                  const secnvm::nvmm::Snapshot &snapshot);
+secnvm::nvmm::Snapshot readSnapshot(const std::string &path);
+
+} // namespace gem5
+
+#endif // SECNVM_GEM5_BACKING_STORE_HH
