@@ -15,13 +15,18 @@ from gem5.components.cachehierarchies.classic.abstract_classic_cache_hierarchy i
     AbstractClassicCacheHierarchy,
 )
 from gem5.components.memory.abstract_memory_system import AbstractMemorySystem
+from gem5.utils import requires
 from m5 import objects
+from m5.defines import buildEnv
 
 from . import region, table3
 from .errors import BadInputError
 from .plugin import load
 
 load()
+if not buildEnv["PROTOCOL"]:
+    # Built without Ruby, gem5 24.0 fails here when it makes any processor.
+    requires.get_runtime_coherence_protocol = lambda: None
 
 _CACHE_PARAMS = ("l1", "l2", "llc", "mshrs")
 
@@ -48,7 +53,7 @@ class SecureMemorySystem(AbstractMemorySystem):
         except ValueError as error:
             raise BadInputError(str(error)) from None
         own = [*_m5.secnvm.model_parameters(), "device", "pcm_"]
-        self._values = _resolve(params, own, "the memory")
+        self._chosen = _resolve(params, own, "the memory")
         timed = [key for key in params if key.startswith(("device", "pcm_"))]
         if interface is not None and timed:
             raise BadInputError(f"{timed[0]} has no effect beside your own interface")
@@ -66,7 +71,7 @@ class SecureMemorySystem(AbstractMemorySystem):
         self._board = board
         board.workload = objects.SecureEmuLinux()
         self.persist_unit = [objects.PersistUnit(controller=self.secure) for _ in cores]
-        table3.configure(self, self._values)
+        table3.configure(self, self._chosen)
         if any(core.is_kvm_core() for core in cores):
             self.secure.null = False
 
@@ -88,7 +93,7 @@ class SecureMemorySystem(AbstractMemorySystem):
         return [self.mem_ctrl] if hasattr(self, "mem_ctrl") else []
 
     def get_size(self) -> int:
-        return int(self._values["capacity"])
+        return int(self._chosen["capacity"])
 
     def get_uninterleaved_range(self) -> list[Any]:
         return [objects.AddrRange(0, size=self.get_size())]
@@ -108,7 +113,7 @@ class PaperCacheHierarchy(AbstractClassicCacheHierarchy):
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
-        self._values = _resolve(params, _CACHE_PARAMS, "the caches")
+        self._chosen = _resolve(params, _CACHE_PARAMS, "the caches")
         self.membus = objects.SystemXBar()
 
     def get_mem_side_port(self) -> Any:
@@ -119,7 +124,7 @@ class PaperCacheHierarchy(AbstractClassicCacheHierarchy):
 
     def incorporate_cache(self, board: Any) -> None:
         cpus = [core.get_simobject() for core in board.get_processor().get_cores()]
-        table3.add_caches(self, self._values, cpus)
+        table3.add_caches(self, self._chosen, cpus)
         for cpu, cache in zip(cpus, self.l1d, strict=True):
             cpu.dcache_port = cache.cpu_side
         board.connect_system_port(self.membus.cpu_side_ports)

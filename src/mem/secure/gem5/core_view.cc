@@ -23,6 +23,7 @@ CoreView::follow(Port &port)
     workload = dynamic_cast<SecureEmuLinux *>(system.workload);
     fatal_if(!workload, "%s.workload must be a SecureEmuLinux", system.name());
     fences.reset();
+    helped = false;
     current = nullptr;
     for (ThreadContext *thread : system.threads) {
         Port &data = thread->getCpuPtr()->getDataPort();
@@ -67,6 +68,20 @@ CoreView::stopped() const
     return status == ThreadContext::Halted ||
            status == ThreadContext::Halting ||
            current->drainState() == DrainState::Drained;
+}
+
+void
+CoreView::helpToDrain()
+{
+    auto *cpu = dynamic_cast<o3::CPU *>(current);
+    if (!cpu || cpu->getContext(0)->status() != ThreadContext::Halted ||
+        std::exchange(helped, true))
+        return;
+    // Fetch sees the order to stall only in a cycle of an active thread.
+    cpu->commitDrained(0);
+    cpu->activateThread(0);
+    cpu->tick();
+    cpu->deactivateThread(0);
 }
 
 bool

@@ -42,6 +42,10 @@ class CoreView
     // Whether the CPU has exited or drained, and so has no store to come.
     bool stopped() const;
 
+    // To be called each cycle while the CPU drains. An O3 CPU finishes that
+    // only by committing an instruction, so one with no thread needs help.
+    void helpToDrain();
+
     // Whether a request of this CPU need not persist: it is on a stack, or
     // outside the ranges that the program has marked.
     bool onStack(const Request &request) const;
@@ -52,6 +56,7 @@ class CoreView
     const SecureEmuLinux *workload = nullptr;
     BaseCPU *current = nullptr;
     std::unique_ptr<ProbeListener> fences;
+    bool helped = false;
 };
 
 } // namespace gem5

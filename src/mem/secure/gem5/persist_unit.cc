@@ -23,7 +23,8 @@ PersistUnit::PersistUnit(const Params &p)
     : SimObject(p), controller(*p.controller), system(*p.system),
       core(controller.addUnit(*this)), cpuSide(*this), memSide(*this),
       view(system, [this] { fence(); }),
-      answerEvent([this] { answer(); }, name() + ".answer")
+      answerEvent([this] { answer(); }, name() + ".answer"),
+      watchEvent([this] { watchDrain(); }, name() + ".watch")
 {}
 
 ModelSettings
@@ -62,7 +63,19 @@ PersistUnit::startup()
 DrainState
 PersistUnit::drain()
 {
+    if (view.showsFences())
+        reschedule(watchEvent, controller.nextCycle(), true);
     return answers.empty() ? DrainState::Drained : DrainState::Draining;
+}
+
+// The CPU's thread may have exited before the drain, or may exit during it.
+void
+PersistUnit::watchDrain()
+{
+    if (view.cpu().drainState() != DrainState::Draining)
+        return;
+    view.helpToDrain();
+    schedule(watchEvent, controller.nextCycle());
 }
 
 void

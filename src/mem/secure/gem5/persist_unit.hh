@@ -97,6 +97,7 @@ class PersistUnit : public SimObject
     };
 
     void followCpu();
+    void watchDrain();
     bool request(PacketPtr pkt);
     bool response(PacketPtr pkt);
     Tick atomicAccess(PacketPtr pkt);
@@ -126,6 +127,7 @@ class PersistUnit : public SimObject
     bool backdoorGiven = false;
 
     EventFunctionWrapper answerEvent;
+    EventFunctionWrapper watchEvent;
 };
 
 } // namespace gem5
