@@ -50,7 +50,7 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
         CXXFLAGS=[*LANGUAGE_FLAGS, "-fPIC", "-fvisibility=hidden", "-ffp-contract=off"],
         CCFLAGS=user_flags,
         LINKFLAGS=["-pthread", *shlex.split(os.environ.get("LDFLAGS", ""))],
-        LIBS=["crypto", "z", "lzma", "zstd"],
+        LIBS=["crypto", "z", "lzma", "zstd", "dl"],
     )
     # Fat objects let the module inline across files, while each test program
     # links in a moment from the same objects.

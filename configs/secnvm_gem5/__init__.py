@@ -5,6 +5,6 @@ the PLP paper's system and `region` measures a part of a program on it.
 """
 
 from .errors import BadInputError, FailedRunError
-from .plugin import load
+from .plugin import load, load_nvmain
 
-__all__ = ["BadInputError", "FailedRunError", "load"]
+__all__ = ["BadInputError", "FailedRunError", "load", "load_nvmain"]

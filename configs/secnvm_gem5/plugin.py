@@ -5,6 +5,7 @@ import fcntl
 import functools
 import importlib
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -136,6 +137,15 @@ def load(
         delattr(m5.objects, path.stem)
         _export(module, m5.objects)
     sys.dont_write_bytecode = before
+
+
+def load_nvmain() -> None:
+    """Lets a SecureMemCtrl use `nvmain_device`."""
+    loader = runpy.run_path(str(ROOT / "site_scons/nvmain_adapter.py"))
+    try:
+        loader["load"](_default_folder().parent.absolute())
+    except loader["UnusableError"] as error:
+        raise BadInputError(str(error)) from None
 
 
 def _export(source: ModuleType, target: ModuleType) -> None:

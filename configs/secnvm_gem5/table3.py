@@ -10,6 +10,7 @@ import _m5
 from m5 import objects
 
 from .errors import BadInputError
+from .plugin import load_nvmain
 
 Values = Mapping[str, Any]
 
@@ -94,6 +95,7 @@ def pcm(values: Values) -> Any:
         activation_limit=values["pcm_activation_limit"],
     )
     times = {name: values[f"pcm_{name.lower()}"] for name in PCM_TIMES}
+    times["tWR"] += values["pcm_twp"]
     # gem5 aborts if a refresh can end before the read ahead of it has.
     overhang = times["tCL"] + times["tBURST"] - times["tRTP"] - times["tRP"]
     times["tRFC"] = max(times["tRFC"], max(overhang, 0) + 0.1)
@@ -198,6 +200,9 @@ def configure(owner: Any, values: Values) -> None:
     secure.configure({name: values[name] for name in model}, list(owner.persist_unit))
     if values["device"] == "ideal":
         secure.ideal_device = True
+    elif values["device"] == "nvmain":
+        load_nvmain()
+        secure.nvmain_device = True
     else:
         if not hasattr(owner, "mem_ctrl"):
             owner.mem_ctrl = pcm(values)

@@ -3,27 +3,14 @@
 #include <algorithm>
 
 #include "mem/secure/base/errors.hh"
-#include "mem/secure/base/ideal_device.hh"
-#include "replay/device/pcm_device.hh"
+#include "replay/device/devices.hh"
 
 namespace secnvm::replay
 {
-namespace
-{
-
-std::unique_ptr<MemoryDevice>
-makeDevice(const ParamSet &params, EventQueue &events, Stats &stats)
-{
-    if (params.is("device", "ideal"))
-        return std::make_unique<IdealDevice>(events);
-    return std::make_unique<PcmDevice>(params, events, stats);
-}
-
-} // anonymous namespace
 
 Machine::Machine(const std::string &scheme, const ParamSet &params, double ipc)
     : scheme(nvmm::schemeName(scheme)),
-      device(makeDevice(params, events, stats)),
+      device(makeDevice(this->scheme, params, events, stats)),
       memory(scheme, params, 1, events, *device, stats), port(memory),
       coreStats(stats),
       core(0, params, ipc, {events, memory, port, Latencies(params)},

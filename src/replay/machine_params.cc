@@ -5,6 +5,7 @@
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/base/text.hh"
 #include "mem/secure/base/types.hh"
+#include "mem/secure/device/device_monitor.hh"
 
 namespace secnvm::replay
 {
@@ -125,6 +126,9 @@ declarePcm(ParamSpecs &specs)
     time("pcm_tcl", "12.5", 0, "Access to first data (gem5: tCL)");
     time("pcm_tburst", "5", 0.1, "One line on the bus (gem5: tBURST)");
     time("pcm_twr", "150", 0, "End of a write to precharge (gem5: tWR)");
+    time("pcm_twp", "0", 0,
+         "The write pulse, for which each write holds its bank (gem5: added "
+         "to tWR)");
     time("pcm_txaw", "50", 0, "The activation window (gem5: tXAW)");
     time("pcm_trfc", "5", 0, "One refresh (gem5: tRFC)");
     time("pcm_trp", "2.5", 0, "Precharge to activation (gem5: tRP)");
@@ -134,8 +138,18 @@ declarePcm(ParamSpecs &specs)
     time("pcm_twtr", "7.5", 0, "Write to read in one rank (gem5: tWTR)");
     time("pcm_trtw", "2.5", 0, "Read to write in one rank (gem5: tRTW)");
     time("pcm_tcs", "2.5", 0, "From one rank to another (gem5: tCS)");
-    specs.push_back(ParamSpec::real("pcm_trefi", "7800", 5000, 1e9, "ns",
+    specs.push_back(ParamSpec::real("pcm_trefi", "7800", 2500, 1e9, "ns",
                                     "Between refreshes (gem5: tREFI)"));
+
+    const auto energy = [&](const char *name, const char *value,
+                            const char *unit, const std::string &help) {
+        specs.push_back(ParamSpec::real(name, value, 0, 1e6, unit,
+                                        help + " (gem5 reports no energy)"));
+    };
+    energy("pcm_activate_energy", "0.0812", "nJ", "Opening a row");
+    energy("pcm_read_energy", "0.001616", "nJ", "Reading a line from a row");
+    energy("pcm_write_energy", "41.6", "nJ", "Writing a line of ciphertext");
+    energy("pcm_standby_power", "36", "mW", "What a rank draws at all times");
 }
 
 void
@@ -175,9 +189,15 @@ machineParamSpecs()
         "How virtual pages get physical ones: in order of first use, at "
         "random, or unchanged (replay only)"));
     specs.push_back(ParamSpec::choice(
+        "trace_level", {"auto", "core", "memory"},
+        "Whether a gem5 packet or Ramulator 2 trace goes through the caches, "
+        "or straight to the controller (replay only)"));
+    specs.push_back(ParamSpec::choice(
         "device", {"pcm", "ideal", "nvmain"},
         "The memory behind the controller; ideal has no latency and no limit "
         "of bandwidth"));
+    for (const ParamSpec &spec : deviceParamSpecs())
+        specs.push_back(spec);
     declarePcm(specs);
     return specs;
 }
@@ -194,10 +214,6 @@ checkMachineParams(const ParamSet &params)
                          std::to_string(params.count("pcm_write_low")) +
                          ") must be below pcm_write_high (" +
                          std::to_string(params.count("pcm_write_high")) + ")");
-    }
-    if (params.is("device", "nvmain")) {
-        throw InputError("device=nvmain is not available in this version; "
-                         "use device=pcm or device=ideal");
     }
 }
 

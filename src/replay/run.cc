@@ -4,12 +4,14 @@
 #include <thread>
 
 #include "mem/secure/base/errors.hh"
+#include "mem/secure/device/nvmain_params.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "replay/broadcast.hh"
 #include "replay/feeder.hh"
 #include "replay/machine.hh"
 #include "replay/machine_params.hh"
 #include "replay/profile/profiles.hh"
+#include "replay/requests/bypass.hh"
 
 namespace secnvm::replay
 {
@@ -44,6 +46,7 @@ void
 resolveParams(ParamSet &params)
 {
     nvmm::resolveParams(params);
+    applyNvmainConfig(params);
     checkMachineParams(params);
 }
 
@@ -52,6 +55,8 @@ run(TraceSource &source, const ParamSet &params, const RunOptions &options)
 {
     ParamSet resolved = params;
     resolveParams(resolved);
+    if (bypassesCaches(source, resolved))
+        return runPastCaches(source, resolved, options);
 
     auto *steady = dynamic_cast<SteadySource *>(&source);
     if (steady && options.instructions == 0) {

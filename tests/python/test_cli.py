@@ -30,7 +30,9 @@ def test_the_table_fits_80_columns_and_shows_the_saved_numbers(cli):
     assert "gamess (statistical profile)" in table
     results = secnvm.load(cli.folder / "r.json")
     m = results["sp"].metrics
-    costs, stalls = (row.split() for row in table.splitlines() if row.startswith("sp "))
+    rows = [row.split() for row in table.splitlines() if row.startswith("sp ")]
+    costs, stalls, device = rows
+    assert device[1] == f"{m['energy_nj'] / 1000:,.1f}"
     assert costs[1:4] == [
         f"{m['slowdown']:.2f}x",
         f"{m['ipc']:.3f}",

@@ -1,8 +1,10 @@
 // secnvm._native.nvmm: the secure NVMM model on the replay engine.
 
+#include "mem/secure/device/nvmain_params.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "python/bindings/binding.hh"
 #include "replay/profile/profiles.hh"
+#include "replay/requests/bypass.hh"
 #include "replay/run.hh"
 #include "replay/trace/open.hh"
 
@@ -13,6 +15,13 @@ namespace
 
 using namespace py::literals;
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// Notes name files, whose names need not be UTF-8.
+std::vector<py::bytes>
+asBytes(const std::vector<std::string> &notes)
+{
+    return {notes.begin(), notes.end()};
+}
 
 py::dict
 schemes()
@@ -61,11 +70,20 @@ fillNvmm(py::module_ &module)
 {
     const py::class_<replay::TraceSource> source(module, "TraceSource");
     py::class_<replay::TraceFile>(module, "TraceFile", source)
+        .def("format", &replay::TraceFile::format)
+        .def("filtered", &replay::bypassesCaches)
+        .def("notes",
+             [](const replay::TraceFile &file, const ParamSet &params) {
+                 return asBytes(replay::traceNotes(file, params));
+             })
         .def("sha256", &replay::TraceFile::sha256, WithoutGil());
 
     module.def("default_params",
                [] { return ParamSet(replay::paramSpecs()); });
     module.def("resolve_params", &replay::resolveParams);
+    module.def("device_notes", [](ParamSet &params) {
+        return asBytes(applyNvmainConfig(params));
+    });
     module.def("schemes", &schemes);
     module.def("profile_names", &replay::profileNames);
     module.def("open_profile", &replay::openProfile);

@@ -29,6 +29,7 @@ PcmBanks::PcmBanks(const ParamSet &params)
       tRTP(pcmTime(params, "pcm_trtp")), tRRD(pcmTime(params, "pcm_trrd")),
       tWTR(pcmTime(params, "pcm_twtr")), tRTW(pcmTime(params, "pcm_trtw")),
       tCS(pcmTime(params, "pcm_tcs")), tREFI(pcmTime(params, "pcm_trefi")),
+      tWP(pcmTime(params, "pcm_twp")),
       bankBits(log2Of(params.count("pcm_banks"))),
       bankShift(log2Of(params.is("pcm_address_map", "RoRaBaCoCh")
                            ? params.count("pcm_row_size")
@@ -76,7 +77,9 @@ PcmBanks::access(Place place, bool write, Picoseconds now)
         std::max({columnAt(place.bank, write), busAt, now});
     const Picoseconds end = command + tCL + tBURST;
     bank.prechargeAt =
-        std::max(bank.prechargeAt, write ? end + tWR : command + tRTP);
+        std::max(bank.prechargeAt, write ? end + tWP + tWR : command + tRTP);
+    if (write && tWP != Picoseconds())
+        bank.columnAt = end + tWP;
 
     busAt = command + tBURST;
     const Rank &own = ranks[place.bank >> bankBits];

@@ -130,7 +130,7 @@ class PcmBanks
     void applyRefresh(Picoseconds now);
 
     Picoseconds tRCD, tCL, tBURST, tWR, tXAW, tRFC, tRP, tRAS, tRTP, tRRD,
-        tWTR, tRTW, tCS, tREFI;
+        tWTR, tRTW, tCS, tREFI, tWP;
     unsigned bankBits;
     unsigned bankShift;
     unsigned rowShift;

@@ -41,7 +41,9 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats)
       mergedWrites(count(stats, "pcm_merged_writes",
                          "Writes that replaced a queued one")),
       forwardedReads(count(stats, "pcm_forwarded_reads",
-                           "Reads that the write queue served"))
+                           "Reads that the write queue served")),
+      wear(stats, "pcm_", "Writes that did not merge in the write queue",
+           params.count("endurance"), [this] { return seconds(); })
 {
     stats.formula({"device", "pcm_row_hit_rate", "ratio",
                    "Share of the banks' accesses that found their row open"},
@@ -50,7 +52,49 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats)
         {"device", "pcm_read_latency_mean", "cycles",
          "From a read's acceptance to its answer, mean"},
         [this] { return ratio(readCycles, bankReads + forwardedReads); });
-    stats.onReset([this] { readCycles = 0; });
+    declareEnergy(params, stats);
+    stats.onReset([this] {
+        readCycles = cellWrites = 0;
+        measuredFrom = present();
+    });
+}
+
+void
+PcmDevice::declareEnergy(const ParamSet &params, Stats &stats)
+{
+    std::vector<std::function<double()>> parts;
+    const auto part = [&](const char *name, const char *help, double each,
+                          const auto &amount) {
+        parts.emplace_back(
+            [each, amount] { return each * static_cast<double>(amount()); });
+        stats.formula({"device", name, "nJ", help}, parts.back());
+    };
+    part("pcm_activate_energy_nj", "Energy of opening rows",
+         params.real("pcm_activate_energy"),
+         [this] { return bankReads + bankWrites - rowHits; });
+    part("pcm_read_energy_nj", "Energy of the reads that reached a bank",
+         params.real("pcm_read_energy"), [this] { return bankReads; });
+    part("pcm_write_energy_nj",
+         "Energy of the writes that did not merge, those still queued too",
+         params.real("pcm_write_energy"), [this] { return cellWrites; });
+    part("pcm_standby_energy_nj", "Energy that the ranks draw at all times",
+         params.real("pcm_standby_power") * 1e6 *
+             static_cast<double>(params.count("pcm_ranks")),
+         [this] { return seconds(); });
+    stats.formula({"device", "energy_nj", "nJ",
+                   "The device's energy, with each part counted once"},
+                  [parts] {
+                      double sum = 0;
+                      for (const auto &energy : parts)
+                          sum += energy();
+                      return sum;
+                  });
+}
+
+double
+PcmDevice::seconds() const
+{
+    return static_cast<double>((present() - measuredFrom).count()) * 1e-12;
 }
 
 bool
@@ -75,7 +119,7 @@ PcmDevice::tryRead(Addr line, BlockKind, const Callback &done)
 }
 
 bool
-PcmDevice::tryWrite(Addr line, BlockKind)
+PcmDevice::tryWrite(Addr line, BlockKind kind)
 {
     if (writes.size() == writeCapacity) {
         writeRefused = true;
@@ -85,6 +129,8 @@ PcmDevice::tryWrite(Addr line, BlockKind)
         mergedWrites++;
         return true;
     }
+    cellWrites++;
+    wear.add(line, kind);
     writes.push({line, banks.locate(line), present(), Callback()});
     if (writes.size() > writeLow)
         wake();

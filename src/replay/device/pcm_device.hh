@@ -13,6 +13,7 @@
 #include "mem/secure/base/memory_device.hh"
 #include "mem/secure/base/ring.hh"
 #include "mem/secure/base/stats.hh"
+#include "mem/secure/device/wear.hh"
 #include "replay/device/pcm_banks.hh"
 #include "replay/device/pcm_queue.hh"
 
@@ -38,6 +39,9 @@ class PcmDevice : public MemoryDevice
     {
         return Cycles((time.count() + period.count() - 1) / period.count());
     }
+
+    void declareEnergy(const ParamSet &params, Stats &stats);
+    double seconds() const;
 
     void wake();
     void schedule();
@@ -84,6 +88,10 @@ class PcmDevice : public MemoryDevice
     uint64_t &mergedWrites;
     uint64_t &forwardedReads;
     uint64_t readCycles = 0;
+    // Writes that have reached a bank, or will: those that did not merge.
+    uint64_t cellWrites = 0;
+    Picoseconds measuredFrom;
+    WearCounter wear;
 };
 
 } // namespace secnvm::replay

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "mem/secure/base/errors.hh"
+#include "replay/trace/foreign_lines.hh"
 #include "replay/trace/reader.hh"
 
 namespace secnvm::replay
@@ -22,6 +23,15 @@ struct Format
 // format is last because it takes any text, to say what is wrong with it.
 constexpr std::array Formats{
     Format{false, isBinaryTrace, readBinaryTrace},
+    Format{false, isPacketTrace, readPacketTrace},
+    Format{false, isChampSimTrace, readChampSimTrace},
+    Format{true, isText<TextFormat::RamulatorCpu>, readRamulatorCpuTrace},
+    Format{true, isText<TextFormat::RamulatorMemory>,
+           readRamulatorMemoryTrace},
+    Format{true, isText<TextFormat::Ramulator2>, readRamulator2Trace},
+    Format{true, isText<TextFormat::Dramsim>, readDramsimTrace},
+    Format{true, isText<TextFormat::Nvmain>, readNvmainTrace},
+    Format{true, isText<TextFormat::Lackey>, readLackeyTrace},
     Format{true, isTextTrace, readTextTrace},
 };
 
@@ -45,9 +55,10 @@ openTrace(const std::string &path, const std::string &name,
     if (head.substr(0, 4) == "\177ELF")
         throw InputError(file.name() + " is a program, not a trace; to run "
                                        "it, put -- before its name");
-    throw InputError(file.name() +
-                     " is not a trace: it is neither text nor secnvm's binary "
-                     "format, plain or compressed with gzip, xz or zstd");
+    throw InputError(
+        file.name() +
+        " is not a trace: it is neither text nor the binary format of "
+        "secnvm, gem5 or ChampSim, plain or compressed with gzip, xz or zstd");
 }
 
 } // namespace secnvm::replay

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "replay/trace/record.hh"
 
@@ -18,6 +19,21 @@ class TraceFile : public TraceSource
     // The SHA-256, in hex, of the whole file as stored. It reads what is left
     // of the file, so it comes after the last next().
     virtual std::string sha256() = 0;
+
+    // The format's name, for people.
+    virtual std::string
+    format() const
+    {
+        return "secnvm";
+    }
+
+    // What the reader had to assume; an empty note says nothing. It comes
+    // after the last next().
+    virtual std::vector<std::string>
+    notes() const
+    {
+        return {};
+    }
 };
 
 // `path` may be a pipe, or "-" for standard input: the file is read once, and

@@ -333,7 +333,7 @@ TEST(Run, RefusesAMachineThatCannotBeBuilt)
                    "llc must be a multiple of 2KiB");
     EXPECT_REFUSED(paramsWith({{"pcm_banks", "6"}}), "power of two");
     EXPECT_REFUSED(paramsWith({{"pcm_write_low", "90"}}), "pcm_write_high");
-    EXPECT_REFUSED(paramsWith({{"device", "nvmain"}}), "not available");
+    EXPECT_REFUSED(paramsWith({{"device", "nvmain"}}), "nvmain_config");
 }
 
 TEST(Run, AnAccessBelongsToTheRegionOfItsInstruction)

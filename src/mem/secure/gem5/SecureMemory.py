@@ -70,6 +70,9 @@ class SecureMemCtrl(AbstractMemory):
     ideal_device = Param.Bool(
         False, "In place of a MemCtrl, a device with no latency and no limit"
     )
+    nvmain_device = Param.Bool(
+        False, "In place of a MemCtrl, NVMain with the setting nvmain_config"
+    )
 
     wpq_entries = Param.Unsigned(32, "Persists that the write pending queue holds")
     read_entries = Param.Unsigned(64, "Reads in flight or awaiting verification")

@@ -2,6 +2,7 @@
 
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/base/text.hh"
+#include "mem/secure/device/device_monitor.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 
 namespace gem5
@@ -18,10 +19,19 @@ splitSetting(const std::string &setting)
     return {setting.substr(0, sign), setting.substr(sign + 1)};
 }
 
+secnvm::ParamSpecs
+controllerParamSpecs()
+{
+    secnvm::ParamSpecs specs = secnvm::nvmm::paramSpecs();
+    for (const secnvm::ParamSpec &spec : secnvm::deviceParamSpecs())
+        specs.push_back(spec);
+    return specs;
+}
+
 secnvm::ParamSet
 modelValues(const ModelSettings &settings)
 {
-    secnvm::ParamSet values(secnvm::nvmm::paramSpecs());
+    secnvm::ParamSet values(controllerParamSpecs());
     for (const std::string &setting : settings) {
         const auto [key, text] = splitSetting(setting);
         if (values.isSet(key)) {

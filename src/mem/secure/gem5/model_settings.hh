@@ -32,7 +32,10 @@ modelSetting(const std::string &key, bool value)
 // The key and the value. Throws InputError.
 std::pair<std::string, std::string> splitSetting(const std::string &setting);
 
-// Every parameter of the model, resolved. Throws InputError for a bad setting,
+// The model's parameters, and those of the device's monitor and of NVMain.
+secnvm::ParamSpecs controllerParamSpecs();
+
+// Every one of those, resolved. Throws InputError for a bad setting,
 // and for a key that comes twice.
 secnvm::ParamSet modelValues(const ModelSettings &settings);
 

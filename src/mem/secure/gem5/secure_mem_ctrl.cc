@@ -9,11 +9,13 @@
 #include "base/trace.hh"
 #include "debug/SecureMemCtrl.hh"
 #include "mem/secure/base/errors.hh"
+#include "mem/secure/device/nvmain_device.hh"
 #include "mem/secure/gem5/bmt_scheduler.hh"
 #include "mem/secure/gem5/debug_observer.hh"
 #include "mem/secure/gem5/metadata_cache.hh"
 #include "mem/secure/gem5/persist_unit.hh"
 #include "mem/secure/gem5/process_image.hh"
+#include "sim/core.hh"
 #include "sim/full_system.hh"
 #include "sim/se_workload.hh"
 #include "sim/sim_exit.hh"
@@ -92,8 +94,11 @@ SecureMemCtrl::init()
     fatal_if(system()->cacheLineSize() != secnvm::LineBytes,
              "%s needs a cache_line_size of %d", name(), secnvm::LineBytes);
     fatal_if(!cpuSide.isConnected(), "%s.cpu_side is not connected", name());
-    fatal_if(params().ideal_device == memSide.isConnected(),
-             "%s needs either ideal_device or a MemCtrl on its mem_side",
+    fatal_if(params().ideal_device + params().nvmain_device +
+                     memSide.isConnected() !=
+                 1,
+             "%s needs either ideal_device or a MemCtrl on its mem_side, or "
+             "else nvmain_device",
              name());
     try {
         buildModel();
@@ -113,11 +118,21 @@ SecureMemCtrl::buildModel()
         memSide.takeRequestors(*system(), *this);
         device = &memSide;
     }
+    const secnvm::Picoseconds period(clockPeriod() / sim_clock::as_int::ps);
+    if (params().nvmain_device) {
+        nvmain = std::make_unique<secnvm::NvmainDevice>(
+            values(), period, secnvm::nvmm::deviceBytes(values()),
+            modelClock.events(), modelStats);
+        device = nvmain.get();
+    }
+    monitor = std::make_unique<secnvm::DeviceMonitor>(
+        *device, params().scheme, values(), period, modelClock.events(),
+        modelStats);
 
     // A traffic generator has no persist unit, and counts as one idle core.
     secure = std::make_unique<secnvm::nvmm::SecureMemory>(
         params().scheme, values(), std::max<size_t>(units.size(), 1),
-        modelClock.events(), *device, modelStats);
+        modelClock.events(), *monitor, modelStats);
     for (unsigned core = 0; core < units.size(); core++)
         secure->onResume(core, [unit = units[core]] { unit->resume(); });
     // The model is running, and the LLC may react by calling it.

@@ -16,6 +16,7 @@
 #include "mem/abstract_mem.hh"
 #include "mem/qport.hh"
 #include "mem/secure/base/ideal_device.hh"
+#include "mem/secure/device/device_monitor.hh"
 #include "mem/secure/gem5/backing_store.hh"
 #include "mem/secure/gem5/instruction_limit.hh"
 #include "mem/secure/gem5/model_clock.hh"
@@ -138,6 +139,8 @@ class SecureMemCtrl : public memory::AbstractMemory
 
     std::optional<secnvm::ParamSet> modelParams;
     secnvm::Stats modelStats;
+    std::unique_ptr<secnvm::MemoryDevice> nvmain;
+    std::unique_ptr<secnvm::DeviceMonitor> monitor;
     std::unique_ptr<secnvm::nvmm::Observer> observer;
     std::unique_ptr<secnvm::nvmm::SecureMemory> secure;
     StatMirror mirror;

@@ -170,10 +170,12 @@ class _Batch:
 def _settings(params: Params) -> list[str]:
     """Only what differs from its default, since gem5 lacks some parameters."""
     defaults = nvmm.default_params().values()
+    # Left unset, these would take the values of the NVMain config.
+    always = ("pcm_", "endurance") if params.get("nvmain_config") else ()
     return [
         f"--set={name}={os.fsdecode(values.as_text(name, value))}"
         for name, value in params.items()
-        if name not in defaults or value != defaults[name]
+        if name not in defaults or value != defaults[name] or name.startswith(always)
     ]
 
 

@@ -8,7 +8,7 @@ from secnvm import values
 from secnvm._native import nvmm
 from secnvm.errors import InputError
 from secnvm.files import StrPath
-from secnvm.nvmm import engines, workloads
+from secnvm.nvmm import devices, engines, workloads
 from secnvm.progress import Reporter
 from secnvm.records import Record, provenance
 from secnvm.settings import Settings
@@ -42,6 +42,8 @@ class Job:
             settings.count("instructions", self.load.default_instructions, least=1),
         )
         self._gem5_version: str | None = None
+        self._device = devices.prepare(self.params, self.engine)
+        self._inputs = (workload, stdin)
 
     def simulate(
         self,
@@ -49,6 +51,16 @@ class Job:
         outdir: StrPath | None,
         progress: Reporter | None,
         checkpoint: StrPath | None = None,
+    ) -> dict[str, engines.Stats]:
+        with devices.exporting(self.params, self.schemes, schemes, *self._inputs):
+            return self._simulate(schemes, outdir, progress, checkpoint)
+
+    def _simulate(
+        self,
+        schemes: Sequence[str],
+        outdir: StrPath | None,
+        progress: Reporter | None,
+        checkpoint: StrPath | None,
     ) -> dict[str, engines.Stats]:
         common = (self.load, list(schemes), self.params, self.region, self.threads)
         report = progress or (lambda _: None)
@@ -97,5 +109,6 @@ class Job:
                 arguments=arguments,
                 gem5_version=self._gem5_version,
                 **self.load.identity(),
+                **self._device,
             ),
         )

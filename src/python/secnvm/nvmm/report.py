@@ -39,6 +39,47 @@ _STALLS = (
 )
 
 
+def _duration(seconds: float) -> str:
+    for unit, length in (("y", 31_557_600), ("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.3g} s" if seconds else "-"
+
+
+# Each is shown if the device and the engine give its metric.
+_DEVICE = {
+    "request_latency_mean": _count("read\ncycles", "request_latency_mean"),
+    "energy_nj": Column("energy\nuJ", lambda m: f"{m['energy_nj'] / 1000:,.1f}"),
+    "wear_data": _count("hottest:\ndata", "wear_data"),
+    "wear_counter": _count("counter", "wear_counter"),
+    "wear_mac": _count("MAC", "wear_mac"),
+    "wear_tree": _count("tree", "wear_tree"),
+    "lifetime_s": Column("lifetime", lambda m: _duration(m["lifetime_s"])),
+}
+
+
+def _stalls(records: Sequence[Record]) -> list[Block]:
+    # Such a trace has no stores to hold.
+    if records[0].provenance.get("cache_filtered"):
+        return []
+    title = "Share of cycles in which stores were held: where, and by root cause"
+    return [plain(""), plain(title), plain(""), scheme_table(records, _STALLS)]
+
+
+def _device(records: Sequence[Record]) -> list[Block]:
+    columns = [each for name, each in _DEVICE.items() if name in records[0].metrics]
+    if not columns:
+        return []
+    title = "The device: writes sent to its hottest lines, with no wear levelling"
+    return [plain(""), plain(title), plain(""), scheme_table(records, columns)]
+
+
+def _notes(record: Record) -> list[Block]:
+    keys = ("trace_notes", "device_notes")
+    notes = [note for key in keys for note in record.provenance.get(key, [])]
+    return [plain(text) for note in notes for text in ("", f"Note: {note}")]
+
+
 def describe(records: Sequence[Record]) -> list[Block]:
     first = records[0]
     source = first.provenance.get("source", "workload")
@@ -50,8 +91,7 @@ def describe(records: Sequence[Record]) -> list[Block]:
         ),
         plain(""),
         scheme_table(records, _COSTS),
-        plain(""),
-        plain("Share of cycles in which stores were held: where, and by root cause"),
-        plain(""),
-        scheme_table(records, _STALLS),
+        *_stalls(records),
+        *_device(records),
+        *_notes(first),
     ]

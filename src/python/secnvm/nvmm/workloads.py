@@ -63,19 +63,24 @@ class Trace:
 
     def __init__(self, path: str) -> None:
         self.name = path
-        self._sha256: str | None = None
+        self._identity: dict[str, Any] = {"input_sha256": None}
 
     @contextmanager
     def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
         file = nvmm.open_trace(os.fsencode(self.name), b"")
         yield Stream(file, region.skip)
-        self._sha256 = file.sha256()
+        self._identity = {
+            "input_sha256": file.sha256(),
+            "trace_format": file.format(),
+            "cache_filtered": file.filtered(params),
+            "trace_notes": [n.decode(errors="replace") for n in file.notes(params)],
+        }
 
     def arguments(self) -> dict[str, Any]:
         return {"workload": "-" if self.name == "-" else os.path.abspath(self.name)}
 
     def identity(self) -> dict[str, Any]:
-        return {"input_sha256": self._sha256}
+        return self._identity
 
 
 class Program:

@@ -9,6 +9,7 @@
 
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/base/text.hh"
+#include "mem/secure/device/nvmain_params.hh"
 #include "mem/secure/gem5/model_settings.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "replay/machine_params.hh"
@@ -45,6 +46,7 @@ resolveSettings(const ModelSettings &settings)
         values.set(key, text);
     }
     secnvm::nvmm::resolveParams(values);
+    secnvm::applyNvmainConfig(values);
     secnvm::replay::checkMachineParams(values);
 
     NamedValues named;
@@ -60,7 +62,7 @@ bindScriptApi(pybind11::module_ &internal)
     pybind11::register_exception<secnvm::InputError>(api, "InputError",
                                                      PyExc_ValueError);
     api.def("model_parameters",
-            [] { return describeSpecs(secnvm::nvmm::paramSpecs()); });
+            [] { return describeSpecs(controllerParamSpecs()); });
     api.def("machine_parameters",
             [] { return describeSpecs(secnvm::replay::machineParamSpecs()); });
     api.def("resolve", &resolveSettings);

@@ -1,0 +1,62 @@
+// Stands between the secure controller and any device, in either engine, to
+// count wear and to export the traffic. It changes no timing.
+
+#ifndef SECNVM_DEVICE_DEVICE_MONITOR_HH
+#define SECNVM_DEVICE_DEVICE_MONITOR_HH
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mem/secure/base/event_queue.hh"
+#include "mem/secure/base/memory_device.hh"
+#include "mem/secure/base/params.hh"
+#include "mem/secure/device/traffic_export.hh"
+#include "mem/secure/device/wear.hh"
+
+namespace secnvm
+{
+
+// The parameters of the monitor and of NvmainDevice.
+ParamSpecs deviceParamSpecs();
+
+// The period of the clock that a foreign trace's cycles count.
+double traceClockPicoseconds(const ParamSet &params, Picoseconds core_period);
+
+class DeviceMonitor final : public MemoryDevice
+{
+  public:
+    // `period` is that of the event queue's cycles. Throws InputError.
+    DeviceMonitor(MemoryDevice &device, const std::string &scheme,
+                  const ParamSet &params, Picoseconds period,
+                  EventQueue &events, Stats &stats);
+
+    // Takes over the device, for a caller with no other place to keep it.
+    void
+    keep(std::unique_ptr<MemoryDevice> watched)
+    {
+        kept = std::move(watched);
+    }
+
+    bool tryRead(Addr line, BlockKind kind, const Callback &done) override;
+    bool tryWrite(Addr line, BlockKind kind) override;
+
+  private:
+    double elapsedPicoseconds() const;
+    void record(Addr line, bool write);
+
+    MemoryDevice &device;
+    std::unique_ptr<MemoryDevice> kept;
+    EventQueue &events;
+    Picoseconds period;
+    double tracePeriod;
+    Cycles start;
+    WearCounter wear;
+    std::vector<TrafficExport> exports;
+    uint64_t exported = 0;
+};
+
+} // namespace secnvm
+
+#endif // SECNVM_DEVICE_DEVICE_MONITOR_HH

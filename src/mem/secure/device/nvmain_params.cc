@@ -1,0 +1,293 @@
+#include "mem/secure/device/nvmain_params.hh"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <set>
+#include <sstream>
+
+#include "mem/secure/base/errors.hh"
+#include "mem/secure/base/text.hh"
+#include "mem/secure/base/types.hh"
+#include "mem/secure/device/nvmain_config.hh"
+
+namespace secnvm
+{
+namespace
+{
+
+// Turns a config's keys into parameters, and remembers which it has used.
+class ConfigTranslator
+{
+  public:
+    explicit ConfigTranslator(ParamSet &params)
+        : params(params), config(params.text("nvmain_config")),
+          clock(config.clockMhz())
+    {}
+
+    void
+    takeEndurance()
+    {
+        copy("endurance", "EnduranceDistMean");
+    }
+
+    std::vector<std::string>
+    takeDevice()
+    {
+        takeGeometry();
+        takeTimings();
+        takeRefresh();
+        takeQueues();
+        takeEnergies();
+        std::vector<std::string> ignored;
+        for (const NvmainConfig::Entry &entry : config.entries()) {
+            if (used.insert(lowerCase(entry.key)).second)
+                ignored.push_back(entry.key);
+        }
+        if (!ignored.empty()) {
+            notes.push_back("device=pcm ignores these keys of " +
+                            config.path() + ": " + join(ignored));
+        }
+        return notes;
+    }
+
+    // NVMain takes the `=` for the value, and reads that as 0.
+    std::vector<std::string>
+    traps() const
+    {
+        std::vector<std::string> found;
+        for (const NvmainConfig::Entry &entry : config.entries()) {
+            if (entry.value.rfind('=', 0) == 0) {
+                found.push_back(config.path() + ":" +
+                                std::to_string(entry.line) +
+                                ": NVMain reads " + entry.key +
+                                " as 0, since an = stands before its value");
+            }
+        }
+        return found;
+    }
+
+  private:
+    // The entry found is the one that a bad value is then blamed on.
+    bool
+    has(const char *key)
+    {
+        const NvmainConfig::Entry *entry = config.find(key);
+        if (entry) {
+            used.insert(lowerCase(key));
+            latest = entry;
+        }
+        return entry != nullptr;
+    }
+
+    double
+    number(const char *key, double otherwise)
+    {
+        return has(key) ? config.number(*latest) : otherwise;
+    }
+
+    std::string
+    word(const char *key)
+    {
+        return has(key) ? lowerCase(latest->value) : "";
+    }
+
+    // A timing is in cycles, or has a unit; NVMain rounds it up to cycles.
+    double
+    nanoseconds(const char *key)
+    {
+        if (!has(key))
+            return 0;
+        NvmainConfig::Entry entry = *latest;
+        double cycles_each = 1;
+        for (const auto &[unit, micros] :
+             {std::pair{"ns", 1e-3}, {"us", 1.0}, {"ms", 1e3}}) {
+            const size_t size = entry.value.size();
+            if (size > 2 && entry.value.compare(size - 2, 2, unit) == 0) {
+                entry.value.resize(size - 2);
+                cycles_each = micros * clock;
+                break;
+            }
+        }
+        const double cycles = config.number(entry) * cycles_each;
+        return std::max(0.0, std::ceil(cycles - 1e-9)) * 1000 / clock;
+    }
+
+    void
+    set(const char *name, const std::string &text)
+    {
+        try {
+            if (!params.isSet(name))
+                params.set(name, text);
+        } catch (const InputError &error) {
+            config.fail(*latest, error.what());
+        }
+    }
+
+    void
+    set(const char *name, double value)
+    {
+        std::ostringstream text;
+        if (value == std::floor(value))
+            text << std::fixed << std::setprecision(0);
+        else
+            text << std::setprecision(10);
+        text << value;
+        set(name, text.str());
+    }
+
+    void
+    copy(const char *name, const char *key, double factor = 1)
+    {
+        if (has(key))
+            set(name, number(key, 0) * factor);
+    }
+
+    void
+    takeGeometry()
+    {
+        copy("pcm_ranks", "RANKS");
+        copy("pcm_banks", "BANKS");
+        copy("pcm_row_size", "COLS", LineBytes);
+        if (number("CHANNELS", 1) != 1) {
+            notes.push_back("device=pcm has one channel, not the " +
+                            latest->value + " of " + config.path());
+        }
+        if (has("ClosePage")) {
+            const double policy = number("ClosePage", 0);
+            set("pcm_page_policy", policy == 0   ? "open"
+                                   : policy == 1 ? "close_adaptive"
+                                                 : "close");
+            set("pcm_max_row_accesses", 65536);
+        }
+
+        std::string order;
+        std::istringstream fields(word("AddressMappingScheme"));
+        for (std::string field; std::getline(fields, field, ':');)
+            order += field == "sa" || field == "ch" ? "" : field + ' ';
+        if (order == "r rk bk c ")
+            set("pcm_address_map", "RoRaBaCoCh");
+        else if (order == "r c rk bk ")
+            set("pcm_address_map", "RoCoRaBaCh");
+        else
+            used.erase("addressmappingscheme");
+    }
+
+    void
+    takeTimings()
+    {
+        for (const auto &[name, key] : {std::pair{"pcm_trcd", "tRCD"},
+                                        {"pcm_tcl", "tCAS"},
+                                        {"pcm_tras", "tRAS"},
+                                        {"pcm_trp", "tRP"},
+                                        {"pcm_trtp", "tRTP"},
+                                        {"pcm_trrd", "tRRDR"},
+                                        {"pcm_twr", "tWR"},
+                                        {"pcm_twp", "tWP"},
+                                        {"pcm_twtr", "tWTR"},
+                                        {"pcm_trtw", "tRTRS"},
+                                        {"pcm_tcs", "tRTRS"},
+                                        {"pcm_txaw", "tRAW"}}) {
+            if (has(key))
+                set(name, nanoseconds(key));
+        }
+        if (has("tBURST")) {
+            const double between = nanoseconds("tCCD");
+            set("pcm_tburst", std::max(between, nanoseconds("tBURST")));
+        }
+        copy("pcm_activation_limit", "RAW");
+        // NVMain's controller adds no fixed delay.
+        set("pcm_frontend", 0.0);
+        set("pcm_backend", 0.0);
+    }
+
+    void
+    takeRefresh()
+    {
+        if (word("UseRefresh") == "false") {
+            set("pcm_trefi", 1e9);
+            set("pcm_trfc", 0.0);
+            return;
+        }
+        if (has("tRFC"))
+            set("pcm_trfc", nanoseconds("tRFC"));
+        if (config.find("tREFW") && config.find("ROWS")) {
+            const double rows = number("ROWS", 0);
+            const double share = number("RefreshRows", 4) / rows;
+            set("pcm_trefi", nanoseconds("tREFW") * share);
+        }
+    }
+
+    void
+    takeQueues()
+    {
+        if (word("MEM_CTL").find("wqf") == std::string::npos) {
+            copy("pcm_read_queue", "QueueSize");
+            copy("pcm_write_queue", "QueueSize");
+            return;
+        }
+        copy("pcm_read_queue", "ReadQueueSize");
+        copy("pcm_write_queue", "WriteQueueSize");
+        const auto percent = [this](double entries, double most) {
+            const double size =
+                static_cast<double>(params.count("pcm_write_queue"));
+            return std::min(most, std::ceil(100 * entries / size));
+        };
+        // NVMain drains from its mark on, and we do above ours.
+        if (has("HighWaterMark")) {
+            set("pcm_write_high", percent(number("HighWaterMark", 0) - 1, 99));
+        }
+        if (has("LowWaterMark"))
+            set("pcm_write_low", percent(number("LowWaterMark", 0), 98));
+    }
+
+    // The figures for absent keys are NVMain's own.
+    void
+    takeEnergies()
+    {
+        const std::string model = word("EnergyModel");
+        if (model.empty() || model == "current") {
+            used.erase("energymodel");
+            notes.push_back("device=pcm keeps its own energies, since " +
+                            config.path() + " gives currents");
+            return;
+        }
+        copy("pcm_activate_energy", "Erd");
+        copy("pcm_read_energy", "Eopenrd");
+        // Half of the bits of a line of ciphertext are set, and half reset.
+        const double pair =
+            number("Eset", 0.101581) + number("Ereset", 0.054331);
+        if (has("Ewr"))
+            set("pcm_write_energy", number("Ewr", 0) + 4 * LineBytes * pair);
+        set("pcm_standby_power", number("Eactstdby", 0.09009) * clock);
+    }
+
+    ParamSet &params;
+    const NvmainConfig config;
+    const double clock;
+    const NvmainConfig::Entry *latest = config.find("CLK");
+    std::set<std::string> used = {"clk"};
+    std::vector<std::string> notes;
+};
+
+} // anonymous namespace
+
+std::vector<std::string>
+applyNvmainConfig(ParamSet &params)
+{
+    const bool given = !params.text("nvmain_config").empty();
+    if (!given && params.is("device", "nvmain")) {
+        throw InputError("device=nvmain needs an NVMain .config file: set "
+                         "nvmain_config=FILE");
+    }
+    if (!given)
+        return {};
+    if (params.is("device", "ideal"))
+        return {"device=ideal ignores nvmain_config"};
+    ConfigTranslator translator(params);
+    translator.takeEndurance();
+    return params.is("device", "pcm") ? translator.takeDevice()
+                                      : translator.traps();
+}
+
+} // namespace secnvm
