@@ -24,6 +24,7 @@ from secnvm_gem5 import BadInputError, FailedRunError, load, region, table3
 from secnvm_gem5.checkpoint import Checkpoint
 from secnvm_gem5.plugin import say
 from secnvm_gem5.program import Program, find_executable
+from secnvm_gem5.recording import Recording
 
 RESULT_FORMAT = 1
 
@@ -57,6 +58,8 @@ def parse_options() -> argparse.Namespace:
         help="flags to turn on after the fast-forward; gem5's own option of this "
         "name is read before the plug-in's flags exist",
     )
+    add("--record", metavar="FILE", help="write a trace of all after the fast-forward")
+    add("--record-values", action="store_true", help="with the bytes of each store")
     add("--plugin-dir", metavar="FOLDER", help="where the plug-in is, or is compiled")
     add("--scons", type=shlex.split, metavar="COMMAND", help="how to run SCons")
     add("--progress", action="store_true", help="report on standard error")
@@ -130,18 +133,20 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
             "program that marks a region"
         )
     system = table3.build(scheme, values, process, fast_forward)
+    recording = Recording(system, options.record, options.record_values)
     m5.objects.Root(full_system=False, system=system)
     runner = region.Runner(system, say if options.progress else None, marked)
     start(options, runner, skip, checkpoint)
     for flag in flags:
         m5.debug.flags[flag].enable()
-    stats = runner.measure(warmup, instructions)
+    with recording:
+        stats = runner.measure(warmup, instructions)
     runner.complete()
     print(
         f"{scheme}: {stats['instructions']:,} instructions in {stats['cycles']:,} "
         f"cycles; the statistics are in {m5.options.outdir}"
     )
-    return {"scheme": scheme, "params": values, "stats": stats}
+    return {"scheme": scheme, "params": values, "stats": stats, **recording.report}
 
 
 def main() -> int:

@@ -130,7 +130,9 @@ declarePcm(ParamSpecs &specs)
          "The write pulse, for which each write holds its bank (gem5: added "
          "to tWR)");
     time("pcm_txaw", "50", 0, "The activation window (gem5: tXAW)");
-    time("pcm_trfc", "5", 0, "One refresh (gem5: tRFC)");
+    time("pcm_trfc", "5", 0,
+         "One refresh; both engines raise it to at least tCL + tBURST - tRTP "
+         "- tRP + 0.1, as gem5 needs (gem5: tRFC)");
     time("pcm_trp", "2.5", 0, "Precharge to activation (gem5: tRP)");
     time("pcm_tras", "55", 0, "Activation to precharge (gem5: tRAS)");
     time("pcm_trtp", "7.5", 0, "Read to precharge (gem5: tRTP)");

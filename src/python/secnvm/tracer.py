@@ -10,7 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,8 +20,11 @@ from secnvm.elf import announces_region
 from secnvm.errors import InputError, RunError
 from secnvm.files import atomic_output, refuse_overwrite
 from secnvm.tracer_build import valgrind_command
+from secnvm.values import choose
 
 _log = logging.getLogger(__name__)
+
+ENGINES = ("valgrind", "gem5")
 
 _MAX_COUNT = 10**18
 _STANDARD_ERROR = 2
@@ -103,6 +106,8 @@ def trace(
     stdout: str | Path | None = None,
     values: bool = False,
     finish: bool = False,
+    engine: str = "valgrind",
+    params: Mapping[str, bool | int | float | str] | None = None,
 ) -> TraceSummary:
     """Runs `program` and writes its trace to `output`, whole or not at all.
 
@@ -111,12 +116,30 @@ def trace(
     If it marks a region, only that is recorded, and these count from its begin.
     `values` adds the bytes of each store. The program reads `stdin`, else our
     own input unless that is a terminal; it writes to `stdout`, else to our
-    standard error.
+    standard error. With `engine="gem5"` it runs on the system that `params`
+    describe, and the trace also holds the timing of gem5's core.
     """
     request = _Request(program, skip, instructions, stdin, stdout, values, finish)
     refuse_overwrite(output, stdin, shutil.which(program[0]))
     if stdout and os.path.realpath(stdout) == os.path.realpath(output) != os.devnull:
         raise InputError(f"{output} cannot hold the trace and the program's output")
+    if choose("engine", engine, ENGINES) == "gem5":
+        if finish:
+            raise InputError("gem5 stops the program with the trace; leave out finish")
+        from secnvm.gem5.record import record
+
+        return record(
+            program,
+            output,
+            params or {},
+            skip=skip,
+            instructions=instructions,
+            stdin=stdin,
+            stdout=stdout,
+            values=values,
+        )
+    if params:
+        raise InputError("parameters describe gem5's system; add --engine gem5")
     with _whole_file(output) as file, _start(request, file) as recording:
         return recording.result()
 

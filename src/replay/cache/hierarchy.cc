@@ -48,7 +48,7 @@ inline void
 Hierarchy::lookUp(Access &access, AccessBatch &out)
 {
     const bool write = access.op == Op::Store;
-    loadAccesses += !write;
+    loadAccesses += access.op == Op::Load;
     if (l1.touch(lineOf(access.addr), write))
         return;
     const size_t before = out.writeBacks.size();
@@ -62,12 +62,17 @@ Hierarchy::filter(const Record *first, const Record *last,
 {
     for (const Record *record = first; record != last; record++) {
         const bool data = record->op == Op::Load || record->op == Op::Store;
+        if (record->flags & Record::Timed) {
+            const uint8_t *end = values.data() + record->value;
+            out.values.insert(out.values.end(), end - sizeof(Timing), end);
+        }
         if (data && (record->addr % LineBytes + record->size > LineBytes ||
                      record->flags & Record::HasValue)) {
             split(*record, values, out);
         } else {
             Access &access = out.accesses.emplace_back();
             access.instructions = record->instructions;
+            access.value = out.values.size();
             access.op = record->op;
             access.flags = record->flags;
             access.dependence = renumber(record->dependence);
@@ -78,6 +83,12 @@ Hierarchy::filter(const Record *first, const Record *last,
             } else if (record->op == Op::Flush) {
                 access.addr = lineOf(pages.translate(record->addr));
                 flush(access, out);
+            } else if (record->op > Op::Mispredict) {
+                access.addr = pages.translate(record->addr);
+                if (record->op == Op::Fetch)
+                    fetch(access, out);
+                else
+                    lookUp(access, out);
             }
         }
         lastAccess[loadRecords % RememberedLoads] = loadAccesses;
@@ -99,10 +110,11 @@ Hierarchy::split(const Record &record, const std::vector<uint8_t> &values,
         access.size = std::min<unsigned>(record.size - done,
                                          LineBytes - addr % LineBytes);
         access.op = record.op;
-        access.flags = record.flags;
+        access.flags =
+            done == 0 ? record.flags : record.flags & ~Record::Timed;
+        access.value = out.values.size();
         if (record.flags & Record::HasValue) {
             const uint8_t *bytes = &values[record.value + done];
-            access.value = out.values.size();
             out.values.insert(out.values.end(), bytes, bytes + access.size);
         }
         lookUp(access, out);
@@ -110,8 +122,8 @@ Hierarchy::split(const Record &record, const std::vector<uint8_t> &values,
     }
 }
 
-Level
-Hierarchy::fill(Addr line, bool write, std::vector<Addr> &write_backs)
+inline Level
+Hierarchy::fillBelowL1(Addr line, bool &dirty, std::vector<Addr> &write_backs)
 {
     const auto leave = [&](std::optional<Addr> victim) {
         if (victim)
@@ -119,7 +131,6 @@ Hierarchy::fill(Addr line, bool write, std::vector<Addr> &write_backs)
     };
 
     Level level = Level::L2;
-    bool dirty = false;
     if (l2.touch(line, false)) {
         dirty = l2.clean(line);
     } else {
@@ -132,8 +143,29 @@ Hierarchy::fill(Addr line, bool write, std::vector<Addr> &write_backs)
         }
         leave(absorb(llc, l2.insert(line, false)));
     }
-    leave(absorb(llc, absorb(l2, l1.insert(line, dirty || write))));
     return level;
+}
+
+Level
+Hierarchy::fill(Addr line, bool write, std::vector<Addr> &write_backs)
+{
+    bool dirty = false;
+    const Level level = fillBelowL1(line, dirty, write_backs);
+    if (const auto victim =
+            absorb(llc, absorb(l2, l1.insert(line, dirty || write))))
+        write_backs.push_back(*victim);
+    return level;
+}
+
+// The instruction cache is read-only, so a dirty line stays dirty in L2.
+void
+Hierarchy::fetch(Access &access, AccessBatch &out)
+{
+    const size_t before = out.writeBacks.size();
+    bool dirty = false;
+    access.level = fillBelowL1(lineOf(access.addr), dirty, out.writeBacks);
+    l2.touch(lineOf(access.addr), dirty);
+    access.writeBacks = out.writeBacks.size() - before;
 }
 
 void

@@ -42,7 +42,9 @@ class Hierarchy
                AccessBatch &out);
     uint16_t renumber(unsigned dependence) const;
     void lookUp(Access &access, AccessBatch &out);
+    Level fillBelowL1(Addr line, bool &dirty, std::vector<Addr> &write_backs);
     Level fill(Addr line, bool write, std::vector<Addr> &write_backs);
+    void fetch(Access &access, AccessBatch &out);
     void flush(Access &access, AccessBatch &out);
 
     PageMap &pages;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 namespace secnvm::replay
@@ -42,6 +43,42 @@ Core::stallUntil(Ticks time, Stall cause)
         stalled[static_cast<unsigned>(cause)] += time - front;
         front = time;
     }
+}
+
+// All zero where the trace does not tell.
+inline Timing
+Core::timingOf(const Access &access) const
+{
+    Timing timing;
+    if (access.flags & Record::Timed) {
+        std::memcpy(&timing, values + access.value - sizeof(timing),
+                    sizeof(timing));
+        if (access.dependence > loadQueue || access.dependence == 0)
+            timing.afterLoad = 0;
+    }
+    return timing;
+}
+
+// Takes the micro-ops up to an access at the pace of the recorded front end,
+// which runs ahead while the window is full.
+void
+Core::deliver(const Access &access)
+{
+    const Timing timing = timingOf(access);
+    dispatchStep = retireStep;
+    if (timing.microOps != 0)
+        recent.push({position, front});
+    position += timing.microOps;
+    extraOps += uint64_t(timing.microOps) - access.instructions;
+    while (!recent.empty() &&
+           recent.front().position + FrontEndOps <= position)
+        deliveredAt = std::max(deliveredAt, recent.pop().time);
+    deliveredAt += timing.gap * TicksPerCycle;
+
+    front += timing.microOps * dispatchStep;
+    if (std::exchange(redirected, false))
+        stallUntil(deliveredAt, Stall::Branch);
+    front = std::max(front, deliveredAt);
 }
 
 // When an instruction retires if nothing holds up those since the latest.
@@ -120,7 +157,8 @@ void
 Core::endFence()
 {
     fenceCommitted = false;
-    retire(unretired.pop().position, ticks(uncore.events.now()), Stall::Fence);
+    retire(unretired.pop().position, ticks(uncore.events.now()) + FenceDelay,
+           Stall::Fence);
     retireResolved();
 }
 
@@ -145,7 +183,8 @@ Core::resolve(Load &load, Ticks data_at)
     load.resolved = true;
     for (uint64_t number = load.firstDependent; number != None;) {
         Load &dependent = recentLoads[number];
-        dependent.time = std::max(dependent.time, load.time);
+        dependent.time = std::max(
+            dependent.time, load.time + dependent.afterLoad * TicksPerCycle);
         issue(dependent);
         number = dependent.nextDependent;
     }
@@ -182,7 +221,7 @@ Core::dispatchLoad(const Access &access)
     stats.l1Accesses++;
 
     if (access.level != Level::L1 || !unretired.empty() ||
-        misses.find(access.addr).pending()) {
+        access.flags & Record::Timed || misses.find(access.addr).pending()) {
         enterLoad(access);
     } else {
         const Ticks issue_at = std::max(front, producer(access).time);
@@ -200,7 +239,9 @@ Core::enterLoad(const Access &access)
     const uint64_t number = loads++;
     Load &load = recentLoads[number];
     load = Load();
-    load.time = front;
+    const Timing timing = timingOf(access);
+    load.time = front + timing.wait * TicksPerCycle;
+    load.afterLoad = timing.afterLoad;
     load.resolved = false;
     if (access.level != Level::L1) {
         load.line = noteMiss(access);
@@ -215,7 +256,8 @@ Core::enterLoad(const Access &access)
         load.nextDependent = std::exchange(source.firstDependent, number);
         return;
     }
-    load.time = std::max(load.time, source.time);
+    load.time =
+        std::max(load.time, source.time + load.afterLoad * TicksPerCycle);
     issue(load);
     if (unretired.size() == 1)
         retireResolved();
@@ -251,15 +293,50 @@ Core::dispatchStore(const Access &access)
 bool
 Core::mispredict(const Access &access)
 {
+    const Timing timing = timingOf(access);
+    Ticks found_at = front + timing.wait * TicksPerCycle;
     if (access.dependence != 0 && access.dependence <= loadQueue) {
         const Load &source = producer(access);
         if (!source.resolved)
             return false;
-        stallUntil(source.time, Stall::Branch);
+        found_at =
+            std::max(found_at, source.time + timing.afterLoad * TicksPerCycle);
     }
-    stallUntil(front + mispredictPenalty, Stall::Branch);
+    // A recorded penalty is in the gap of the next access.
+    redirected = access.flags & Record::Timed;
+    stallUntil(found_at + (redirected ? 0 : mispredictPenalty), Stall::Branch);
+    deliveredAt = front;
     stats.mispredicts++;
     return true;
+}
+
+bool
+Core::fetch(const Access &access)
+{
+    if (!fetching.fill) {
+        stats.l1Accesses++;
+        fetching = noteMiss(access);
+        misses.await(fetching, roundUp(front), [this] {
+            fetchedAt = ticks(uncore.events.now());
+            loadsWoken++;
+        });
+    }
+    if (fetching.pending())
+        return false;
+    fetching = {};
+    stallUntil(fetchedAt, Stall::Fetch);
+    deliveredAt = front;
+    return true;
+}
+
+void
+Core::prefetch(const Access &access)
+{
+    stats.l1Accesses++;
+    if (access.level != Level::L1) {
+        misses.await(noteMiss(access),
+                     roundUp(front) + Cycles(timingOf(access).wait), [] {});
+    }
 }
 
 inline bool
@@ -269,16 +346,23 @@ Core::dispatch(const Access &access)
         return false;
     if (access.op == Op::Load)
         return dispatchLoad(access);
+    if (access.op < Op::Mispredict)
+        return access.op == Op::Compute || dispatchStore(access);
     if (access.op == Op::Mispredict)
         return mispredict(access);
-    return access.op == Op::Compute || dispatchStore(access);
+    if (access.op == Op::Fetch)
+        return fetch(access);
+    prefetch(access);
+    return true;
 }
 
 bool
 Core::run()
 {
     for (; next != last; next++) {
-        if (!counted) {
+        if (!counted && next->flags & Record::Timed) {
+            deliver(*next);
+        } else if (!counted) {
             position += next->instructions;
             front += next->instructions * dispatchStep;
         }
@@ -322,8 +406,9 @@ Core::account(Cycles start, Cycles end)
 void
 Core::restart(Cycles when)
 {
-    position = retiredPosition = 0;
-    front = retiredAt = ticks(when);
+    position = retiredPosition = extraOps = 0;
+    front = retiredAt = deliveredAt = ticks(when);
+    recent = {};
     limits = {};
     stalled = {};
 }

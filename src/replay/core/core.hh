@@ -72,7 +72,7 @@ class Core
     uint64_t
     instructions() const
     {
-        return position;
+        return position - extraOps;
     }
 
     // Divides the cycles from `start` to `end` among the statistics.
@@ -88,6 +88,11 @@ class Core
     static constexpr Ticks TicksPerCycle = 27720;
     // From entering the window, or from a load's data, to the result.
     static constexpr Ticks ResultDelay = 2 * TicksPerCycle;
+    // From the answer to the last store before a fence, until O3 has issued,
+    // executed and committed the fence and then the store behind it.
+    static constexpr Ticks FenceDelay = 7 * TicksPerCycle;
+    // The micro-ops that O3's front end can hold while the window is full.
+    static constexpr uint64_t FrontEndOps = 48;
     static constexpr uint64_t None = ~uint64_t(0);
 
     struct Load
@@ -101,6 +106,8 @@ class Core
         uint64_t firstDependent = None;
         uint64_t nextDependent = None;
         bool resolved = true;
+        // Cycles from the result of the load that it depends on to its issue.
+        uint8_t afterLoad = 0;
         // What last held up retirement, at or before this load.
         Stall cause = Stall::Load;
     };
@@ -122,6 +129,12 @@ class Core
         Stall cause = Stall::Load;
     };
 
+    struct Entered
+    {
+        uint64_t position = 0;
+        Ticks time = 0;
+    };
+
     static Ticks
     ticks(Cycles time)
     {
@@ -139,7 +152,11 @@ class Core
     bool dispatchLoad(const Access &access);
     bool dispatchStore(const Access &access);
     bool mispredict(const Access &access);
+    bool fetch(const Access &access);
 
+    Timing timingOf(const Access &access) const;
+    void deliver(const Access &access);
+    void prefetch(const Access &access);
     void stallUntil(Ticks time, Stall cause);
     MissUnit::Ticket noteMiss(const Access &access);
     Load &producer(const Access &access);
@@ -173,10 +190,21 @@ class Core
     // The instructions of *next are already in `position` and `front`.
     bool counted = false;
 
-    // The latest instruction, and when it entered the window.
+    // The latest instruction, and when it entered the window. Where a trace
+    // has micro-ops, all positions count those, which adds `extraOps`.
     uint64_t position = 0;
+    uint64_t extraOps = 0;
     Ticks front = 0;
     std::array<Ticks, NumStalls> stalled{};
+
+    // For a trace with timing: when the front end could have delivered the
+    // latest micro-op, and when those that it may still hold entered.
+    Ticks deliveredAt = 0;
+    Ring<Entered> recent;
+    bool redirected = false;
+    // The line of instructions that the front end waits for.
+    MissUnit::Ticket fetching;
+    Ticks fetchedAt = 0;
 
     Ring<Unretired> unretired;
     bool fenceCommitted = false;

@@ -34,7 +34,9 @@ hitRate(Stats &stats, const std::string &name, const std::string &cache,
 CoreStats::CoreStats(Stats &stats)
     : loads(count(stats, "loads", "Loads, one for each line that they touch")),
       mispredicts(count(stats, "mispredicts", "Mispredicted branches")),
-      l1Accesses(count(stats, "l1_accesses", "Loads and stores")),
+      l1Accesses(count(stats, "l1_accesses",
+                       "Loads and stores, and a gem5 recording's prefetches "
+                       "and instruction misses")),
       l1Misses(count(stats, "l1_misses", "Lines fetched into L1")),
       l2Misses(count(stats, "l2_misses", "Lines fetched into L2")),
       llcMisses(count(stats, "llc_misses", "Lines fetched from memory")),
@@ -52,7 +54,10 @@ CoreStats::CoreStats(Stats &stats)
               stats, "core_fence_cycles",
               "Cycles with the window or the load queue full behind a fence"),
           &cycles(stats, "core_branch_cycles",
-                  "Cycles lost to mispredicted branches")},
+                  "Cycles lost to mispredicted branches"),
+          &cycles(stats, "core_fetch_cycles",
+                  "Cycles waiting for a line of instructions, which only a "
+                  "gem5 recording shows")},
       drainCycles(
           cycles(stats, "core_drain_cycles",
                  "Cycles after the last instruction entered, until all "

@@ -19,9 +19,10 @@ enum class Stall : uint8_t
     StoreBuffer,
     Fence,
     Branch,
+    Fetch,
 };
 
-constexpr unsigned NumStalls = 4;
+constexpr unsigned NumStalls = 5;
 
 struct CoreStats
 {

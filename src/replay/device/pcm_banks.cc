@@ -1,5 +1,6 @@
 #include "replay/device/pcm_banks.hh"
 
+#include <algorithm>
 #include <cmath>
 
 namespace secnvm::replay
@@ -13,6 +14,19 @@ log2Of(uint64_t power_of_two)
     return __builtin_ctzll(power_of_two);
 }
 
+// gem5 aborts if a refresh can end before the read ahead of it, so its config
+// script sets this floor. The same one here keeps the engines alike.
+Picoseconds
+refreshTime(const ParamSet &params)
+{
+    const double overhang = params.real("pcm_tcl") +
+                            params.real("pcm_tburst") -
+                            params.real("pcm_trtp") - params.real("pcm_trp");
+    return std::max(
+        pcmTime(params, "pcm_trfc"),
+        Picoseconds(std::llround((std::max(overhang, 0.0) + 0.1) * 1000)));
+}
+
 } // anonymous namespace
 
 Picoseconds
@@ -24,7 +38,7 @@ pcmTime(const ParamSet &params, const char *name)
 PcmBanks::PcmBanks(const ParamSet &params)
     : tRCD(pcmTime(params, "pcm_trcd")), tCL(pcmTime(params, "pcm_tcl")),
       tBURST(pcmTime(params, "pcm_tburst")), tWR(pcmTime(params, "pcm_twr")),
-      tXAW(pcmTime(params, "pcm_txaw")), tRFC(pcmTime(params, "pcm_trfc")),
+      tXAW(pcmTime(params, "pcm_txaw")), tRFC(refreshTime(params)),
       tRP(pcmTime(params, "pcm_trp")), tRAS(pcmTime(params, "pcm_tras")),
       tRTP(pcmTime(params, "pcm_trtp")), tRRD(pcmTime(params, "pcm_trrd")),
       tWTR(pcmTime(params, "pcm_twtr")), tRTW(pcmTime(params, "pcm_trtw")),

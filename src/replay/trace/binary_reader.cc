@@ -17,7 +17,10 @@ namespace
 static_assert(int(Op::Compute) == TraceCompute && int(Op::Load) == TraceLoad &&
               int(Op::Store) == TraceStore && int(Op::Flush) == TraceFlush &&
               int(Op::Fence) == TraceFence &&
-              int(Op::Mispredict) == TraceMispredict);
+              int(Op::Mispredict) == TraceMispredict &&
+              int(Op::Fetch) == TraceFetch &&
+              int(Op::Prefetch) == TracePrefetch);
+static_assert(sizeof(Timing) == 4);
 static_assert(Record::MaxSize == TraceMaxAccess && Record::Stack == 1);
 
 template <typename T>
@@ -129,8 +132,9 @@ class BinaryReader final : public TraceReader
             0,          0xff,         0xffff,         0xffffff,
             0xffffffff, 0xffffffffff, 0xffffffffffff, ~uint64_t(0)};
         // A bit for each operation.
-        constexpr unsigned Addressed =
-            1 << TraceLoad | 1 << TraceStore | 1 << TraceFlush;
+        constexpr unsigned Addressed = 1 << TraceLoad | 1 << TraceStore |
+                                       1 << TraceFlush | 1 << TraceFetch |
+                                       1 << TracePrefetch;
         constexpr unsigned Bare =
             1 << TraceCompute | 1 << TraceFence | 1 << TraceMispredict;
 
@@ -210,6 +214,12 @@ class BinaryReader final : public TraceReader
             record.value = batch.values.size();
             batch.values.insert(batch.values.end(), data, data + bytes);
             return record.op == Op::Store && bytes == record.size;
+        case TraceFieldTiming:
+            record.flags |= Record::Timed;
+            batch.values.insert(batch.values.end(), data, data + bytes);
+            record.value = batch.values.size();
+            return bytes == sizeof(Timing) &&
+                   !(record.flags & Record::HasValue);
         case TraceFieldMarker:
             batch.markers.push_back(
                 {Marker::Kind(*data), load<uint64_t>(data + 1),

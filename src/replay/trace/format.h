@@ -40,6 +40,8 @@ enum
     TraceFlush,
     TraceFence,
     TraceMispredict,
+    TraceFetch,
+    TracePrefetch,
 };
 
 // The 16 bits that open a record.
@@ -69,6 +71,8 @@ enum
     // A byte for the kind, then 64 bits each of address and size.
     TraceFieldMarker = 5,
     TraceMarkerBytes = 17,
+    // The four bytes of a Timing. It comes before any value.
+    TraceFieldTiming = 6,
     // In a tag: another field follows this one.
     TraceFieldMore = 128,
 };

@@ -26,19 +26,44 @@ enum class Op : uint8_t
     Fence,
     // The last instruction is a branch that was mispredicted.
     Mispredict,
+    // The next instruction's line was not in the L1 instruction cache.
+    Fetch,
+    // A load that nothing waits for: on a wrong path, or a prefetch.
+    Prefetch,
 };
+
+constexpr unsigned NumOps = 8;
 
 constexpr bool
 hasAddress(Op op)
 {
-    return op == Op::Load || op == Op::Store || op == Op::Flush;
+    return op == Op::Load || op == Op::Store || op == Op::Flush ||
+           op == Op::Fetch || op == Op::Prefetch;
 }
+
+// What a recording knows of the core that it was made on, in cycles that hold
+// no wait for memory.
+struct Timing
+{
+    static constexpr unsigned Max = 255;
+
+    // These two are since the previous record: places in the window, and the
+    // time that the front end takes to deliver them.
+    uint8_t microOps = 0;
+    uint8_t gap = 0;
+    // The arithmetic that it waits for, from entering the window and from the
+    // result of the load that it depends on.
+    uint8_t wait = 0;
+    uint8_t afterLoad = 0;
+};
 
 struct Record
 {
     static constexpr uint8_t Stack = 1;
     // `value` holds the offset of the store's bytes in Batch::values.
     static constexpr uint8_t HasValue = 2;
+    // A Timing lies in Batch::values, and ends at the offset `value`.
+    static constexpr uint8_t Timed = 4;
     static constexpr unsigned MaxSize = 4096;
 
     Addr addr = 0;

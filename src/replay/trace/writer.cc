@@ -22,7 +22,7 @@ TraceWriter::add(const Record &record, const uint8_t *value)
     uint16_t size = record.size;
     if (!hasAddress(record.op))
         size = 0;
-    else if (record.op == Op::Flush && size == 0)
+    else if (record.op >= Op::Flush && size == 0)
         size = 1;
     else if (size == 0 || size > Record::MaxSize)
         throw RunError(name + ": cannot record an access of " +
@@ -33,6 +33,16 @@ TraceWriter::add(const Record &record, const uint8_t *value)
                    record.addr, size, record.dependence);
     if (value && record.op == Op::Store)
         traceAddField(encoder.get(), TraceFieldValue, value, size);
+}
+
+void
+TraceWriter::add(const Record &record, const Timing &timing,
+                 const uint8_t *value)
+{
+    add(record);
+    traceAddField(encoder.get(), TraceFieldTiming, &timing, sizeof(timing));
+    if (value && record.op == Op::Store)
+        traceAddField(encoder.get(), TraceFieldValue, value, record.size);
 }
 
 void

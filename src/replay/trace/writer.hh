@@ -24,6 +24,8 @@ class TraceWriter
 
     // `value` is the `record.size` bytes of a store, where they are known.
     void add(const Record &record, const uint8_t *value = nullptr);
+    void add(const Record &record, const Timing &timing,
+             const uint8_t *value = nullptr);
 
     // A marker follows the records so far; its `record` is not used.
     void mark(const Marker &marker);

@@ -228,7 +228,9 @@ TEST(StoreBuffer, AFenceRetiresAfterTheStoresBeforeIt)
     script.add(Op::Store, 1).add(Op::Fence, 1).add(Op::Compute, 1000);
     const Metrics metrics =
         measure(script, Ideal + Settings{{"trace_ipc", "4"}});
-    EXPECT_NEAR(metrics.at("core_fence_cycles"), MissCycles - 192.0 / 4, 4);
+    // O3 takes 7 cycles to issue and commit it.
+    EXPECT_NEAR(metrics.at("core_fence_cycles"), MissCycles + 7 - 192.0 / 4,
+                4);
 }
 
 TEST(Caches, AFlushWritesBackOnlyADirtyLineAndKeepsIt)

@@ -394,7 +394,7 @@ TEST(BinaryTrace, NeverHandsOutAMalformedRecord)
         if (errorFrom([&] { source->next(batch); }) != "no error")
             continue;
         for (const Record &record : batch.records) {
-            ASSERT_LE(record.op, Op::Mispredict);
+            ASSERT_LE(record.op, Op::Prefetch);
             ASSERT_EQ(record.size > 0, hasAddress(record.op));
             ASSERT_LE(record.size, Record::MaxSize);
             if (record.flags & Record::HasValue) {

@@ -36,6 +36,20 @@ class PersistUnit : public SimObject
 
     ModelSettings settings() const;
 
+    const CoreView &
+    coreView() const
+    {
+        return view;
+    }
+
+    // Right even just after a switch of CPUs, when the view is not yet.
+    BaseCPU &
+    runningCpu()
+    {
+        followCpu();
+        return view.cpu();
+    }
+
     // The model lets the held store go.
     void resume();
 

@@ -55,6 +55,7 @@ def run_program(
     checkpoint: Path | None = None,
     progress: Callable[[str], None] | None = None,
     jobs: int = 0,
+    script_options: Sequence[str] = (),
 ) -> Gem5Results:
     """Runs `program` once for each scheme, in the caller's folder and environment.
 
@@ -76,6 +77,7 @@ def run_program(
             f"--stdin={_rereadable(stdin, scratch)}",
             f"--plugin-dir={cache_dir() / 'gem5'}",
             f"--scons={shlex.join([sys.executable, '-m', 'SCons'])}",
+            *script_options,
             *("--", *program),
         ]
         batch = _Batch(gem5, options, (outdir or scratch).absolute(), progress)

@@ -18,6 +18,9 @@ def command(
             show_default=False,
         ),
     ] = None,
+    engine: Annotated[
+        str, option("NAME", "valgrind (default), or gem5 to record its core's timing.")
+    ] = "valgrind",
     skip: options.Skip = None,
     instructions: Annotated[
         str | None, option("N", "Record N instructions; all by default.")
@@ -45,16 +48,20 @@ def command(
 
     program = options.program(context)
     params = options.parameters(assignments, seed)
+    in_gem5 = values.choose("engine", engine, tracer.ENGINES) == "gem5"
     words = [values.canonical(word) for word in stray or []]
     if program is None and len(words) == 1 and words[0] in kernels.KERNELS:
-        program = kernels.command(words[0], kernels.own_params(params))
+        # gem5 checks the others, which describe its system.
+        own = params if in_gem5 else kernels.own_params(params)
+        program = kernels.command(words[0], own)
+        params = {k: v for k, v in params.items() if k not in kernels.PARAMS}
     elif program is None or stray:
         raise InputError(
             "give the program last, after --: trace -o FILE -- PROGRAM; or name a "
             f"kernel: {', '.join(kernels.KERNELS)}"
         )
-    elif params:
-        raise InputError("--set and --seed apply to a kernel, not to a program")
+    elif params and not in_gem5:
+        raise InputError("--set and --seed apply to a kernel or gem5, not to a program")
     if output == "-":
         raise InputError("-o takes a file or a named pipe, not '-'")
     refuse_overwrite(output, *program)
@@ -74,6 +81,8 @@ def command(
             stdout=stdout,
             values=store_values,
             finish=finish,
+            engine=engine,
+            params=params if in_gem5 else None,
         )
     if as_json:
         print(json.dumps(dataclasses.asdict(summary), indent=2), flush=True)
