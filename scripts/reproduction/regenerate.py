@@ -33,7 +33,7 @@ def paper(name: str, work: Path, output: Path, **options: Any) -> list[str]:
         raise Missing(f"it needs {', '.join(missing)}")
     tables = {
         path.stem.removeprefix(f"{name}-"): _sweep(path, work, options)
-        for path in sorted(STUDIES.glob(f"{name}-*.toml"))
+        for path in sorted(STUDIES.glob(f"{name}-*.toml"), key=lambda path: path.stem)
     }
     claims = list(about.claims(tables))
     headline = about.headline and about.headline(tables)

@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from secnvm.figures.spec import PlotSpec, causes, latency_families, shown
+from secnvm.figures.spec import (
+    NUMBER,
+    PlotSpec,
+    causes,
+    latency_families,
+    numbers_in,
+    shown,
+)
 from secnvm.studies.intervals import Estimate, estimate
 from secnvm.studies.table import Row, Sweep
 
@@ -63,6 +70,8 @@ class Cells:
             tuple(row[name] for name in self._names): row for row in sweep.rows
         }
         self.levels: dict[str, list[Any]] = sweep.dimensions | spec.where
+        if spec.x == NUMBER:
+            self.levels[NUMBER] = numbers_in(spec.metric[0], list(sweep.metrics))
 
     def mean(
         self, at: Mapping[str, Any], metric: str, geometric: bool
@@ -97,6 +106,9 @@ class Cells:
     def _value(self, at: Mapping[str, Any], metric: str) -> float | None:
         row = self._rows.get(tuple(at[name] for name in self._names), {})
         value: float | None = row.get(metric)
+        if NUMBER in at and row.get("status") == "ok":
+            # A histogram leaves out its empty bins.
+            value = row.get(metric.replace(NUMBER, str(at[NUMBER])), 0)
         if value is None or not self._spec.per:
             return value
         whole: float | None = row.get(self._spec.per)
@@ -122,7 +134,7 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
     has_mean = may_average and spec.x == "workload" and spec.kind != "lines"
     # The parts of a stack must still add up, and zero has no logarithm.
     geometric = spec.mean == "geometric" and spec.kind != "stack"
-    geometric = geometric and cells.all_positive()
+    geometric = geometric and spec.x != NUMBER and cells.all_positive()
 
     places: list[dict[str, Any]] = [{spec.x: label} for label in levels[spec.x]]
     labels = [shown(label) for label in levels[spec.x]]
@@ -139,7 +151,8 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
             if name in ("workload", "scheme")
             else f"{name} = {shown(label)}"
             for name, label in fixed.items()
-            if len(sweep.dimensions[name]) > 1
+            # A figure with a title of its own says there what it has chosen.
+            if len((levels if spec.title else sweep.dimensions)[name]) > 1
         )
         values = {
             (name, metric): [
@@ -169,5 +182,5 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
         panels=panels,
         has_mean=has_mean,
         note="; ".join(notes),
-        unit=sweep.metrics[spec.metric[0]],
+        unit=sweep.metrics.get(spec.metric[0], ""),
     )

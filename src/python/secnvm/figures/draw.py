@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from secnvm.figures.chart import Chart, Panel, Values
-from secnvm.figures.spec import percentile_of, shown
+from secnvm.figures.spec import NUMBER, percentile_of, shown
 
 # Okabe and Ito's palette, which readers with any common colour blindness tell apart.
 COLOURS = (
@@ -163,11 +163,9 @@ def _keys(chart: Chart) -> tuple[list[Any], list[str]]:
     if kind == "lines":
         handles = [Line2D([], [], **_stroke(n)) for n in chart.styles]
     name = chart.spec.series
-    prefix = name not in ("workload", "scheme")
-    labels = [
-        _short(f"{name} = {each}" if prefix and len(each) < 7 else each)
-        for each in chart.series
-    ]
+    labels = [_short(each) for each in chart.series]
+    if name not in ("workload", "scheme"):
+        labels[0] = f"{name}: {labels[0]}"
     if chart.series == [""]:
         handles, labels = [], []
     if kind == "latency":
@@ -261,19 +259,27 @@ def _mark_missing(axes: Axes, chart: Chart, panel: Panel) -> None:
 
 def _frame(axes: Axes, chart: Chart, inches: float) -> None:
     spec, labels = chart.spec, [_short(label) for label in chart.labels]
-    crowded = (max(map(len, labels)) + 1) * len(labels) * 0.066 > inches - 0.6
+    step = math.ceil(len(labels) / 20) if spec.x == NUMBER else 1
+    places, labels = range(0, len(labels), step), labels[::step]
+    widest = max((len(a + b) / 2 for a, b in itertools.pairwise(labels)), default=0)
+    crowded = (widest + 1) * len(labels) * 0.066 > inches - 0.6
     slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(labels)), labels, **(slant if crowded else {}))
+    axes.set_xticks(places, labels, **(slant if crowded else {}))
     margin = 0.3 if spec.kind == "lines" else 0.6
-    axes.set_xlim(-margin, len(labels) - 1 + margin)
+    axes.set_xlim(-margin, len(chart.labels) - 1 + margin)
     axes.grid(axis="y")
     if spec.xlabel or spec.x not in ("workload", "scheme"):
         axes.set_xlabel(shown(spec.xlabel or spec.x))
     if chart.has_mean:
         axes.axvline(len(labels) - 1.5, color="#888888", linewidth=0.6, linestyle=":")
         axes.get_xticklabels()[-1].set_fontweight("bold")
-    if spec.relative_to or spec.metric == ["slowdown"]:
+    if _is_ratio(chart):
         axes.axhline(1, color="black", linewidth=0.6, zorder=1.5)
+
+
+def _is_ratio(chart: Chart) -> bool:
+    """Whether 1, not 0, is what the values are read against."""
+    return bool(chart.spec.relative_to) or chart.spec.metric == ["slowdown"]
 
 
 def _scale(axes: Axes, chart: Chart) -> None:
@@ -290,13 +296,15 @@ def _scale(axes: Axes, chart: Chart) -> None:
         low, high = min(positive), max(positive)
         base = 2 if high / low <= 300 and 0.1 < low < 50 else 10
         axes.set_yscale("log", base=base)
-        if base == 10 and high / low < 100:
+        if base == 2:
+            axes.yaxis.set_major_locator(ticker.LogLocator(2, numticks=12))
+        elif high / low < 100:
             axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         if chart.spec.kind == "bars":
             axes.set_ylim(bottom=base ** math.floor(math.log(low / 1.1, base)))
         axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     elif min(drawn, default=0) >= 0 and not (
-        chart.spec.kind == "lines" and chart.spec.metric == ["slowdown"]
+        chart.spec.kind == "lines" and _is_ratio(chart)
     ):
         axes.set_ylim(0, axes.get_ylim()[1] * 1.02)
     axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda y, _: _tick(y)))

@@ -11,6 +11,8 @@ from secnvm import values
 from secnvm.errors import InputError
 
 KINDS = ("bars", "lines", "stack", "latency")
+# In a metric's name, it stands for a number that then runs along the x axis.
+NUMBER = "#"
 MEANS = ("geometric", "arithmetic", "none")
 
 # The first that a mode has is its headline.
@@ -45,6 +47,15 @@ def latency_families(metrics: Sequence[str]) -> dict[str, list[str]]:
         name: sorted(each, key=lambda metric: float(percentile_of(metric)))
         for name, each in families.items()
     }
+
+
+def numbers_in(pattern: str, metrics: Sequence[str]) -> list[int]:
+    """From the least to the greatest number for which there is such a metric."""
+    shape = re.compile(r"(\d{1,4})".join(map(re.escape, pattern.split(NUMBER))))
+    found = [int(each[1]) for each in map(shape.fullmatch, metrics) if each]
+    if not found:
+        raise InputError(f"no metric is named like {pattern!r}")
+    return list(range(min(found), max(found) + 1))
 
 
 def causes(metrics: Sequence[str]) -> list[str]:
@@ -108,10 +119,15 @@ class PlotSpec:
                 f"name is a file's name, of letters, digits, . and -; not {self.name!r}"
             )
         names = [name for name in dimensions if name != "seed"]
+        numbered = len(self.metric) == 1 and NUMBER in str(self.metric[0])
         x, series, panels = (
             each and values.choose("dimension", each, names)
-            for each in (self.x, self.series, self.panels)
+            for each in ("" if numbered else self.x, self.series, self.panels)
         )
+        if numbered:
+            if self.x not in ("", NUMBER) or self.kind in ("stack", "latency"):
+                raise InputError(f"a metric with {NUMBER} is the x of bars or lines")
+            x = NUMBER
         on_axis = x not in ("", "workload", "scheme")
         kind = self.kind or ("lines" if on_axis else "bars")
         kind = values.choose("kind", kind, KINDS)
@@ -131,7 +147,7 @@ class PlotSpec:
             raise InputError("relative_to takes one value for each name")
         if reference and kind in ("stack", "latency"):
             raise InputError(f"relative_to is for bars and lines, not {kind}")
-        chosen = self._metrics(kind, metrics)
+        chosen = [str(self.metric[0])] if numbered else self._metrics(kind, metrics)
         per = self.per and values.choose("metric", self.per, metrics)
         if not self.metric and chosen[0].endswith("_cycles") and "cycles" in metrics:
             per = per or "cycles"

@@ -193,7 +193,7 @@ class _Runner:
         content = self._study.mode.name != "run" or any(
             "functional" in case.params for case in cases
         )
-        path = self._store.trace_path(identity.digest(key, length, content))
+        path = self._store.trace_path(identity.digest(key, content), length)
         self._traces[key] = str(path)
         arguments = {
             "program": cases[0].workload.target,

@@ -53,5 +53,11 @@ class Store:
         with atomic_output(self._folder / "runs" / f"{key}.json") as partial:
             partial.write_text(json.dumps(kept | {"record": vars(record)}))
 
-    def trace_path(self, key: str) -> Path:
-        return make_folder(self._folder / "traces") / f"{key}.trace"
+    def trace_path(self, key: str, length: int | None) -> Path:
+        """A kept trace of at least `length` instructions, else where to put one."""
+        folder = make_folder(self._folder / "traces")
+        for path in sorted(folder.glob(f"{key}-*.trace")):
+            held = path.stem.removeprefix(f"{key}-")
+            if held == "all" or (length and held.isdecimal() and int(held) >= length):
+                return path
+        return folder / f"{key}-{length or 'all'}.trace"

@@ -165,7 +165,20 @@ class _Reader:
     def _workloads(self) -> list[Level]:
         if (given := self._top.get("workloads")) is None:
             raise InputError(f'{self._path}: no workloads; add workloads = ["NAME"]')
+        if isinstance(given.value, dict) and list(given.value) == ["from"]:
+            given = self._borrowed(given)
         return _distinct(given, [self._workload(each) for each in _entries(given)])
+
+    def _borrowed(self, given: Setting) -> Setting:
+        """Another study's workloads. Only a neighbour's paths mean the same here."""
+        name = given.value["from"]
+        with given.blamed():
+            if not _is_word(name) or os.sep in str(name):
+                raise InputError(f"from names a study in the same folder, not {name!r}")
+            found = TomlFile(self._path.parent / str(name)).settings().get("workloads")
+            if found is None or isinstance(found.value, dict):
+                raise InputError(f"{name} has no list of workloads")
+        return found
 
     def _workload(self, entry: Setting) -> Level:
         fields = _fields(entry, "workload")
