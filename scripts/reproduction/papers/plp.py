@@ -74,7 +74,7 @@ def _strict(main: Table, why: Table) -> Iterator[Claim]:
             experiments=[
                 Experiment(f"With {_SLOW}", slow["sp"] / slow["pipeline"]),
                 Experiment(
-                    "With that, and a pipeline that takes a persist every 80 cycles and "
+                    "With that, and a pipeline that takes a persist each 80 cycles, "
                     "not 40, for which the paper gives no reason",
                     why.geomean("cycles", scheme="sp", **fixed)
                     / why.geomean("cycles", scheme="half-rate pipeline", **fixed),
