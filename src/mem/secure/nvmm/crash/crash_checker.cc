@@ -63,7 +63,11 @@ CrashChecker::CrashChecker(Context &context, const ParamSet &params,
       tally(params, context.stats), costs(context, scheme.hardware())
 {
     domain.onWrite = [this](Addr addr) { recovery.noteWrite(addr); };
-    context.stats.onReset([this] { duePoint.reset(); });
+    context.stats.onReset([this] {
+        start = this->context.events.now();
+        duePoint = end = std::nullopt;
+        chosenDone = false;
+    });
 }
 
 void
@@ -123,7 +127,7 @@ CrashChecker::epochCompleted(EpochId epoch)
 {
     change();
     oracle.epochComplete(faults && faults->reorders() ? epoch : epoch + 1);
-    const Cycles now = context.events.now();
+    const Cycles now = elapsed();
     if (chosenCycle && (!boundariesOnly || chosenDone || now < *chosenCycle))
         return;
     const Verdict verdict = crash(now);
@@ -139,7 +143,7 @@ CrashChecker::epochCompleted(EpochId epoch)
 void
 CrashChecker::catchUp()
 {
-    const Cycles now = context.events.now();
+    const Cycles now = elapsed();
     if (chosenCycle && !chosenDone && !boundariesOnly && *chosenCycle < now)
         tryPoint(*chosenCycle);
     else if (duePoint && *duePoint < now)
@@ -151,7 +155,7 @@ CrashChecker::change()
 {
     catchUp();
     if (!chosenCycle && !boundariesOnly)
-        duePoint = context.events.now();
+        duePoint = elapsed();
 }
 
 void
@@ -176,7 +180,7 @@ CrashChecker::crash(Cycles cycle)
     recovery.run(image);
     costs.noteRecovery(image);
     Oracle::Judgement judgement = oracle.judge();
-    if (end == context.events.now() && cycle >= *end && !judgement.wrongLine)
+    if (end == elapsed() && cycle >= *end && !judgement.wrongLine)
         judgement.wrongLine = oracle.incompleteLine();
 
     Verdict verdict;
@@ -233,7 +237,7 @@ CrashChecker::publish()
     // A scheme with no persistency reports little as durable, and so could
     // pass by losing everything. Its run has ended, so it must have all its
     // stores.
-    const Cycles now = context.events.now();
+    const Cycles now = elapsed();
     if (context.traits.persistency == Persistency::None && end != now) {
         change();
         end = now;

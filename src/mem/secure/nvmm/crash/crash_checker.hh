@@ -94,6 +94,12 @@ class CrashChecker : public Observer
     }
 
   private:
+    // Cycles count from the start of the measurement, as `cycles` does.
+    Cycles
+    elapsed() const
+    {
+        return context.events.now() - start;
+    }
     // Tries the points of earlier cycles.
     void catchUp();
     void change();
@@ -116,6 +122,7 @@ class CrashChecker : public Observer
     Recovery recovery;
     CrashTally tally;
     CostReport costs;
+    Cycles start;
     std::optional<Cycles> duePoint;
     // When the statistics of a scheme with no persistency were last read.
     std::optional<Cycles> end;
