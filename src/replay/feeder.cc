@@ -1,7 +1,9 @@
 #include "replay/feeder.hh"
 
+#include <algorithm>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "mem/secure/base/errors.hh"
 
@@ -14,6 +16,11 @@ namespace
 // that it stays in the host's caches.
 constexpr size_t ChunkAccesses = 16384;
 
+// With several cores, a chunk takes at most so many records, and no access
+// that lies behind more than so many instructions.
+constexpr size_t GrainRecords = 16;
+constexpr uint32_t GrainInstructions = 256;
+
 // More could overflow the core's clock. Only a mistyped count gets there.
 constexpr uint64_t MaxSimulated = 1000000000000;
 
@@ -21,8 +28,17 @@ constexpr uint64_t MaxSimulated = 1000000000000;
 
 Feeder::Feeder(TraceSource &source, const ParamSet &params,
                const RunOptions &options)
-    : source(source), options(options), pages(params, source.name()),
-      llc(makeCache(params, "llc")), caches(params, pages, llc)
+    : Feeder(source, params, options,
+             {std::make_shared<PageMap>(params, source.name()),
+              std::make_shared<TagArray>(makeCache(params, "llc"))})
+{
+    fineGrained = false;
+}
+
+Feeder::Feeder(TraceSource &source, const ParamSet &params,
+               const RunOptions &options, Shared shared)
+    : source(source), options(options), shared(std::move(shared)),
+      caches(params, *this->shared.pages, *this->shared.llc)
 {
     enter(Region::Skip);
 }
@@ -37,6 +53,7 @@ Feeder::nextPrologue(SteadySource &steady, AccessBatch &out)
     const Record *first = prologue.records.data();
     caches.filter(first, first + prologue.records.size(), prologue.values,
                   out);
+    shared.pages->takeNewPages(out.newPages);
     return true;
 }
 
@@ -45,7 +62,8 @@ Feeder::next(Chunk &chunk)
 {
     chunk.clear();
     chunk.endsWarmup = false;
-    while (region != Region::Done && chunk.accesses.size() < ChunkAccesses) {
+    const size_t enough = fineGrained ? 1 : ChunkAccesses;
+    while (region != Region::Done && chunk.accesses.size() < enough) {
         if (cursor == batch.records.size() && !refill()) {
             checkEnd();
             region = Region::Done;
@@ -53,12 +71,13 @@ Feeder::next(Chunk &chunk)
             chunk.endsWarmup = region == Region::Warmup;
             enter(static_cast<Region>(static_cast<int>(region) + 1));
             if (chunk.endsWarmup)
-                return true;
+                break;
         }
     }
+    shared.pages->takeNewPages(chunk.newPages);
     if (options.progress)
         options.progress(consumed);
-    return !chunk.accesses.empty();
+    return chunk.endsWarmup || !chunk.accesses.empty();
 }
 
 // Enters the first region, from this one on, that is not empty.
@@ -87,8 +106,8 @@ Feeder::length(Region which) const
 bool
 Feeder::refill()
 {
-    // A skip fills no chunk, and may be long.
-    if (region == Region::Skip && options.progress)
+    // A skip or the wait for a region fills no chunk, and may be long.
+    if ((region == Region::Skip || batch.records.empty()) && options.progress)
         options.progress(consumed);
     cursor = 0;
     return source.next(batch);
@@ -98,9 +117,21 @@ bool
 Feeder::take(Chunk &chunk)
 {
     Record *const first = batch.records.data() + cursor;
-    Record *const end = batch.records.data() + batch.records.size();
+    Record *end = batch.records.data() + batch.records.size();
+    uint64_t allowed = left;
+    if (fineGrained && region != Region::Skip && first != end) {
+        end = first + std::min<size_t>(end - first, GrainRecords);
+        // A long stretch of instructions goes first, without its access.
+        if (first->instructions > GrainInstructions) {
+            allowed = std::min<uint64_t>(left, first->instructions - 1);
+        } else {
+            end = std::find_if(first, end, [](const Record &record) {
+                return record.instructions > GrainInstructions;
+            });
+        }
+    }
     Record *last = first;
-    uint64_t room = left;
+    uint64_t room = allowed;
     for (; last != end && last->instructions <= room; last++)
         room -= last->instructions;
 
@@ -117,14 +148,14 @@ Feeder::take(Chunk &chunk)
             caches.filter(&rest, &rest + 1, batch.values, chunk);
     }
     measuredAny |= region == Region::Measure && last != first;
-    consumed += left - room;
+    consumed += allowed - room;
     if (region != Region::Skip && consumed - options.skip > MaxSimulated) {
         throw InputError(source.name() + ": a run simulates at most " +
                          std::to_string(MaxSimulated) + " instructions");
     }
-    left = room;
+    left -= allowed - room;
     cursor += last - first;
-    return last != end;
+    return last != end && left == 0;
 }
 
 void

@@ -7,8 +7,10 @@
 #define SECNVM_REPLAY_FEEDER_HH
 
 #include <cstdint>
+#include <memory>
 
 #include "replay/cache/hierarchy.hh"
+#include "replay/marked_source.hh"
 #include "replay/profile/steady_source.hh"
 #include "replay/run.hh"
 
@@ -26,6 +28,23 @@ class Feeder
   public:
     Feeder(TraceSource &source, const ParamSet &params,
            const RunOptions &options);
+
+    struct Shared
+    {
+        std::shared_ptr<PageMap> pages;
+        std::shared_ptr<TagArray> llc;
+    };
+
+    // For one core of several. Its chunks are small, so that the cores reach
+    // the LLC close to the order of simulated time.
+    Feeder(TraceSource &source, const ParamSet &params,
+           const RunOptions &options, Shared shared);
+
+    void
+    shareCachesWith(Feeder &other)
+    {
+        caches.shareWith(other.caches);
+    }
 
     // Passes the next part of the source's prologue through the caches.
     // Returns false at its end.
@@ -51,10 +70,10 @@ class Feeder
     bool take(Chunk &chunk);
     void checkEnd() const;
 
-    TraceSource &source;
+    MarkedSource source;
     const RunOptions &options;
-    PageMap pages;
-    TagArray llc;
+    Shared shared;
+    bool fineGrained = true;
     Hierarchy caches;
     Batch batch;
     size_t cursor = 0;

@@ -9,17 +9,37 @@ namespace secnvm::replay
 {
 
 Machine::Machine(const std::string &scheme, const ParamSet &params, double ipc)
+    : Machine(scheme, params, std::vector<double>{ipc})
+{}
+
+Machine::Machine(const std::string &scheme, const ParamSet &params,
+                 const std::vector<double> &ipcs)
     : scheme(nvmm::schemeName(scheme)),
       device(makeDevice(this->scheme, params, events, stats)),
-      memory(scheme, params, 1, events, *device, stats), port(memory),
-      coreStats(stats),
-      core(0, params, ipc, {events, memory, port, Latencies(params)},
+      memory(scheme, params, ipcs.size(), events, *device, stats),
+      port(memory), coreStats(stats),
+      core(0, params, ipcs.at(0), {events, memory, port, Latencies(params)},
            coreStats)
-{}
+{
+    const Uncore uncore{events, memory, port, Latencies(params)};
+    for (unsigned id = 1; id < ipcs.size(); id++) {
+        otherCores.push_back(
+            std::make_unique<Core>(id, params, ipcs[id], uncore, coreStats));
+        cores.push_back(otherCores.back().get());
+    }
+}
+
+void
+Machine::mapPages(const AccessBatch &batch)
+{
+    for (const Mapping &page : batch.newPages)
+        memory.mapPage(page.virtualAddr, page.physical);
+}
 
 void
 Machine::preload(const AccessBatch &batch)
 {
+    mapPages(batch);
     for (const Access &access : batch.accesses) {
         if (access.op == Op::Store)
             memory.writeUntimed({access.addr, access.size});
@@ -54,6 +74,7 @@ Machine::runUntil(Cycles time)
 void
 Machine::execute(const AccessBatch &batch)
 {
+    mapPages(batch);
     core.feed(batch);
     while (!core.run()) {
         const uint64_t before = core.progress();
@@ -64,11 +85,79 @@ Machine::execute(const AccessBatch &batch)
 }
 
 Cycles
+Machine::nextTimeOfAll()
+{
+    Cycles time = events.nextTime();
+    for (Core *each : cores)
+        time = std::min(time, each->storeBuffer().due());
+    return time;
+}
+
+// step() for any number of cores. That one is kept for its speed.
+void
+Machine::stepAll()
+{
+    const Cycles time = nextTimeOfAll();
+    if (time == Cycles::never())
+        deadlock("a core waits for the controller, which has nothing to do");
+    events.runUntil(time);
+    for (Core *each : cores) {
+        if (each->storeBuffer().due() == time)
+            each->storeBuffer().complete();
+    }
+}
+
+void
+Machine::execute(const Supply &supply)
+{
+    struct State
+    {
+        bool done = false;
+        bool blocked = false;
+        uint64_t progress = 0;
+    };
+    std::vector<State> states(cores.size());
+    const auto run = [&](unsigned id) {
+        states[id].blocked = !cores[id]->run();
+        states[id].progress = cores[id]->progress();
+    };
+
+    for (size_t running = cores.size(); running != 0;) {
+        // The earliest core that has used up its batch.
+        unsigned hungry = 0;
+        Cycles horizon = Cycles::never();
+        for (unsigned id = 0; id < cores.size(); id++) {
+            const State &state = states[id];
+            if (state.blocked && state.progress != cores[id]->progress())
+                run(id);
+            if (!state.blocked && !state.done &&
+                cores[id]->horizon() < horizon) {
+                hungry = id;
+                horizon = cores[id]->horizon();
+            }
+        }
+        if (horizon == Cycles::never() || nextTimeOfAll() < horizon) {
+            stepAll();
+        } else if (const AccessBatch *batch = supply(hungry)) {
+            mapPages(*batch);
+            cores[hungry]->feed(*batch);
+            run(hungry);
+        } else {
+            states[hungry].done = true;
+            running--;
+        }
+    }
+}
+
+Cycles
 Machine::drain()
 {
-    while (!core.drained())
-        step();
-    const Cycles finished = core.finishTime();
+    Cycles finished;
+    for (const Core *each : cores) {
+        while (!each->drained())
+            stepAll();
+        finished = std::max(finished, each->finishTime());
+    }
     events.runUntil(finished);
     memory.closeEpochs();
     events.runAll();
@@ -84,21 +173,26 @@ Machine::endWarmup()
     start = std::max(end, events.now());
     events.runUntil(start);
     stats.reset();
-    core.restart(start);
+    for (Core *each : cores)
+        each->restart(start);
 }
 
 RunResult
 Machine::finish()
 {
     const Cycles end = drain();
-    core.account(start, end);
+    uint64_t instructions = 0;
+    for (Core *each : cores) {
+        each->account(start, end);
+        instructions += each->instructions();
+    }
 
     memory.publish();
     RunResult result{scheme, {}};
     result.stats.push_back(
         {{"core", "instructions", "count", "Instructions measured"},
          true,
-         static_cast<double>(core.instructions())});
+         static_cast<double>(instructions)});
     result.stats.push_back({{"core", "cycles", "cycles",
                              "Until the last instruction is done and the last "
                              "persist is durable"},
@@ -106,6 +200,20 @@ Machine::finish()
                             static_cast<double>((end - start).count())});
     for (const Stat &stat : stats.all())
         result.stats.push_back({StatInfo(stat), stat.integral, stat.value()});
+    for (size_t id = 0; cores.size() > 1 && id < cores.size(); id++) {
+        const std::string name = "core" + std::to_string(id);
+        const std::string whose =
+            "In a mix, core " + std::to_string(id) + "'s ";
+        result.stats.push_back(
+            {{"core", name + "_instructions", "count", whose + "instructions"},
+             true,
+             static_cast<double>(cores[id]->instructions())});
+        result.stats.push_back(
+            {{"core", name + "_cycles", "cycles",
+              whose + "cycles until its last instruction is done"},
+             true,
+             static_cast<double>((cores[id]->finishTime() - start).count())});
+    }
     return result;
 }
 

@@ -1,12 +1,14 @@
-// One simulated computer under one scheme: a core, the secure controller and
-// the device, on one event queue. It shares nothing with other machines, so
-// each may run on a thread of its own.
+// One simulated computer under one scheme: its cores, the secure controller
+// and the device, on one event queue. It shares nothing with other machines,
+// so each may run on a thread of its own.
 
 #ifndef SECNVM_REPLAY_MACHINE_HH
 #define SECNVM_REPLAY_MACHINE_HH
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "mem/secure/base/event_queue.hh"
 #include "mem/secure/base/stats.hh"
@@ -22,6 +24,9 @@ class Machine
   public:
     // `ipc` is the rate that the workload sustains when nothing stalls.
     Machine(const std::string &scheme, const ParamSet &params, double ipc);
+    // A core for each rate.
+    Machine(const std::string &scheme, const ParamSet &params,
+            const std::vector<double> &ipcs);
 
     void
     addObserver(nvmm::Observer &observer)
@@ -33,9 +38,15 @@ class Machine
     // them, so it owes nothing when their lines leave the caches.
     void preload(const AccessBatch &batch);
 
-    // These three throw RunError if the scheme deadlocks.
+    // These throw RunError if the scheme deadlocks.
 
+    // For a machine with one core.
     void execute(const AccessBatch &batch);
+
+    // Runs every core until `supply` has given it null. A core asks for its
+    // next batch only when simulated time has reached the end of its last.
+    using Supply = std::function<const AccessBatch *(unsigned core)>;
+    void execute(const Supply &supply);
 
     // Lets everything in flight end, and measures from there. No count then
     // holds a part of the warm-up's work.
@@ -44,8 +55,11 @@ class Machine
     RunResult finish();
 
   private:
+    void mapPages(const AccessBatch &batch);
     Cycles nextTime();
     void step();
+    Cycles nextTimeOfAll();
+    void stepAll();
     void runUntil(Cycles time);
     // Returns when the last instruction and the last persist were done.
     Cycles drain();
@@ -59,6 +73,9 @@ class Machine
     MemoryPort port;
     CoreStats coreStats;
     Core core;
+    std::vector<std::unique_ptr<Core>> otherCores;
+    // All of those.
+    std::vector<Core *> cores{&core};
     Cycles start;
 };
 

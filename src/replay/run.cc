@@ -39,6 +39,10 @@ paramSpecs()
     for (const ParamSpecs &more :
          {machineParamSpecs(), profileParamSpecs(), kernelParamSpecs()})
         specs.insert(specs.end(), more.begin(), more.end());
+    specs.push_back(ParamSpec::choice(
+        "address_space", {"separate", "shared"},
+        "Whether the workloads of a mix are processes, or threads of one "
+        "(replay only)"));
     return specs;
 }
 

@@ -295,7 +295,7 @@ noteMarker(UWord kind, Addr addr, ULong bytes)
     if (kind == SECNVM_MARK_PERSISTENT || kind == SECNVM_MARK_VOLATILE) {
         recordRange(kind, addr, bytes);
     } else if (kind == SECNVM_MARK_REGION_END) {
-        if (state.region == RegionBegun)
+        if (state.region != RegionAwaited)
             closeTrace();
     } else if (kind == SECNVM_MARK_REGION_BEGIN) {
         if (state.region == RegionNone) {

@@ -3,6 +3,7 @@
 #include "mem/secure/device/nvmain_params.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "python/bindings/binding.hh"
+#include "replay/mix.hh"
 #include "replay/profile/profiles.hh"
 #include "replay/requests/bypass.hh"
 #include "replay/run.hh"
@@ -32,6 +33,19 @@ schemes()
     return helps;
 }
 
+py::list
+listStats(const replay::RunResult &result)
+{
+    py::list stats;
+    for (const replay::Measurement &stat : result.stats) {
+        const py::float_ value(stat.value);
+        stats.append(py::make_tuple(StatInfo(stat),
+                                    stat.integral ? py::object(py::int_(value))
+                                                  : py::object(value)));
+    }
+    return stats;
+}
+
 py::dict
 runReplay(replay::TraceSource &source, const ParamSet &params,
           std::vector<std::string> names, uint64_t skip, uint64_t warmup,
@@ -52,17 +66,32 @@ runReplay(replay::TraceSource &source, const ParamSet &params,
     }
 
     py::dict by_scheme;
-    for (const replay::RunResult &result : results) {
-        py::list stats;
-        for (const replay::Measurement &stat : result.stats) {
-            const py::float_ value(stat.value);
-            stats.append(py::make_tuple(
-                StatInfo(stat), stat.integral ? py::object(py::int_(value))
-                                              : py::object(value)));
-        }
-        by_scheme[result.scheme.c_str()] = stats;
-    }
+    for (const replay::RunResult &result : results)
+        by_scheme[result.scheme.c_str()] = listStats(result);
     return by_scheme;
+}
+
+py::list
+replayMix(const std::vector<std::pair<replay::TraceSource *, uint64_t>> &given,
+          const ParamSet &params, const std::string &scheme, uint64_t warmup,
+          uint64_t instructions, const py::object &progress)
+{
+    std::vector<replay::MixMember> members;
+    members.reserve(given.size());
+    for (const auto &[source, skip] : given)
+        members.push_back({source, skip});
+    replay::RunOptions options;
+    options.schemes = {scheme};
+    options.warmup = warmup;
+    options.instructions = instructions;
+    options.progress = progressHook(progress);
+
+    replay::RunResult result;
+    {
+        const py::gil_scoped_release unlock;
+        result = replay::runMix(members, params, options);
+    }
+    return listStats(result);
 }
 
 void
@@ -98,6 +127,9 @@ fillNvmm(py::module_ &module)
             });
         },
         WithoutGil());
+    module.def("replay_mix", &replayMix, "members"_a, "params"_a, "scheme"_a,
+               py::kw_only(), "warmup"_a = 0, "instructions"_a = 0,
+               "progress"_a = py::none());
     module.def("replay", &runReplay, "source"_a, "params"_a, "schemes"_a,
                py::kw_only(), "skip"_a = 0, "warmup"_a = 0,
                "instructions"_a = 0, "threads"_a = 0,

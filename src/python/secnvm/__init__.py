@@ -26,6 +26,7 @@ _HOMES = {
     "load_frame": "studies.table",
     "load_sweep": "studies.table",
     "plot": "figures.report",
+    "mix": "nvmm.workloads",
     "repeat": "modes",
     "run": "modes.run",
     "MemoryImage": "nvmm.memory_image",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from secnvm.nvmm.memory_image import MemoryImage as MemoryImage
     from secnvm.nvmm.violations import Violation as Violation
     from secnvm.nvmm.violations import violation as violation
+    from secnvm.nvmm.workloads import mix as mix
     from secnvm.records import Record as Record
     from secnvm.records import Results as Results
     from secnvm.records import load as load

@@ -38,11 +38,19 @@ struct Access
     uint8_t writeBacks = 0;
 };
 
+struct Mapping
+{
+    Addr virtualAddr = 0;
+    Addr physical = 0;
+};
+
 struct AccessBatch
 {
     std::vector<Access> accesses;
     std::vector<Addr> writeBacks;
     std::vector<uint8_t> values;
+    // With `functional`, the pages that these accesses are the first to use.
+    std::vector<Mapping> newPages;
 
     void
     clear()
@@ -50,6 +58,7 @@ struct AccessBatch
         accesses.clear();
         writeBacks.clear();
         values.clear();
+        newPages.clear();
     }
 };
 

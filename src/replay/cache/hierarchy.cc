@@ -49,9 +49,11 @@ Hierarchy::lookUp(Access &access, AccessBatch &out)
 {
     const bool write = access.op == Op::Store;
     loadAccesses += access.op == Op::Load;
+    const size_t before = out.writeBacks.size();
+    if (!peers.empty())
+        snoop(lineOf(access.addr), write, out.writeBacks);
     if (l1.touch(lineOf(access.addr), write))
         return;
-    const size_t before = out.writeBacks.size();
     access.level = fill(lineOf(access.addr), write, out.writeBacks);
     access.writeBacks = out.writeBacks.size() - before;
 }
@@ -172,7 +174,7 @@ void
 Hierarchy::flush(Access &access, AccessBatch &out)
 {
     if (l1.clean(access.addr) || l2.clean(access.addr) ||
-        llc.clean(access.addr)) {
+        llc.clean(access.addr) || cleanPeers(access.addr)) {
         out.writeBacks.push_back(access.addr);
         access.writeBacks = 1;
     }

@@ -34,6 +34,9 @@ class Hierarchy
     void filter(const Record *first, const Record *last,
                 const std::vector<uint8_t> &values, AccessBatch &out);
 
+    // The two cores have one address space, so their caches stay coherent.
+    void shareWith(Hierarchy &other);
+
   private:
     // Every load queue is shorter, so an older load has always retired.
     static constexpr unsigned RememberedLoads = 2048;
@@ -47,10 +50,17 @@ class Hierarchy
     void fetch(Access &access, AccessBatch &out);
     void flush(Access &access, AccessBatch &out);
 
+    bool holds(Addr line);
+    // Cleans the private copy, and says whether it was dirty.
+    bool surrender(Addr line, bool invalidate);
+    void snoop(Addr line, bool write, std::vector<Addr> &write_backs);
+    bool cleanPeers(Addr line);
+
     PageMap &pages;
     TagArray l1;
     TagArray l2;
     TagArray &llc;
+    std::vector<Hierarchy *> peers;
     uint64_t loadRecords = 0;
     uint64_t loadAccesses = 0;
     // For each recent load record, the number of its last access.

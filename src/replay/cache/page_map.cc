@@ -9,39 +9,54 @@
 namespace secnvm::replay
 {
 
-PageMap::PageMap(const ParamSet &params, std::string workload)
-    : workload(std::move(workload)), capacity(params.count("capacity")),
+PageMap::PageMap(const ParamSet &params, std::string workload, unsigned part,
+                 unsigned parts)
+    : workload(std::move(workload)),
+      frameCount(pageNumber(params.count("capacity")) / parts),
+      firstFrame(part * frameCount),
+      limit((parts == 1 ? "" : "its 1/" + std::to_string(parts) + " of ") +
+            "capacity=" + formatSize(params.count("capacity"))),
       identity(params.is("page_map", "identity")),
       shuffle(params.is("page_map", "random")),
+      // The model knows one address space: the first core's.
+      listsPages(part == 0 && params.flag("functional")),
       // Not the sequence that a profile draws from the same seed.
-      random(~params.count("seed"))
+      random(~params.count("seed") ^ uint64_t(part) << 32)
 {}
 
 uint64_t
 PageMap::frameOf(Addr addr)
 {
     const uint64_t page = pageNumber(addr);
-    if (identity) {
-        if (page < pageNumber(capacity))
-            return page;
-        std::ostringstream message;
-        message << workload << ": address 0x" << std::hex << addr
-                << " is past capacity=" << formatSize(capacity)
-                << " under page_map=identity; raise capacity, or use "
-                   "page_map=first_touch";
-        throw InputError(message.str());
-    }
-
+    if (identity && !listsPages)
+        return ownFrame(addr);
     if (const uint64_t *frame = frames.find(page))
         return *frame;
-    if (frames.size() == pageNumber(capacity)) {
-        throw InputError(workload +
-                         ": the footprint is larger than capacity=" +
-                         formatSize(capacity) + "; raise capacity");
+    if (!identity && frames.size() == frameCount) {
+        throw InputError(workload + ": the footprint is larger than " + limit +
+                         "; raise capacity");
     }
-    const uint64_t frame = shuffle ? drawFrame() : frames.size();
+    const uint64_t frame = identity  ? ownFrame(addr)
+                           : shuffle ? drawFrame()
+                                     : frames.size();
     frames[page] = frame;
+    if (listsPages)
+        newPages.push_back(
+            {page * PageBytes, (firstFrame + frame) * PageBytes});
     return frame;
+}
+
+uint64_t
+PageMap::ownFrame(Addr addr) const
+{
+    if (pageNumber(addr) < frameCount)
+        return pageNumber(addr);
+    std::ostringstream message;
+    message << workload << ": address 0x" << std::hex << addr << " is past "
+            << limit
+            << " under page_map=identity; raise capacity, or use "
+               "page_map=first_touch";
+    throw InputError(message.str());
 }
 
 uint64_t
@@ -52,7 +67,7 @@ PageMap::drawFrame()
         return frame ? *frame : place;
     };
     const uint64_t used = frames.size();
-    const uint64_t place = used + random.below(pageNumber(capacity) - used);
+    const uint64_t place = used + random.below(frameCount - used);
     const uint64_t frame = at(place);
     const uint64_t displaced = at(used);
     moved[place] = displaced;

@@ -7,11 +7,13 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "mem/secure/base/flat_map.hh"
 #include "mem/secure/base/params.hh"
 #include "mem/secure/base/random.hh"
 #include "mem/secure/base/types.hh"
+#include "replay/cache/access.hh"
 
 namespace secnvm::replay
 {
@@ -19,8 +21,10 @@ namespace secnvm::replay
 class PageMap
 {
   public:
-    // Messages name `workload`.
-    PageMap(const ParamSet &params, std::string workload);
+    // Messages name `workload`. Its frames lie in one of `parts` equal parts
+    // of the capacity, so they do not depend on how fast other cores run.
+    PageMap(const ParamSet &params, std::string workload, unsigned part = 0,
+            unsigned parts = 1);
 
     // Throws InputError if the page does not fit.
     Addr
@@ -28,8 +32,17 @@ class PageMap
     {
         Recent &entry = recent[pageNumber(addr) % recent.size()];
         if (entry.page != pageNumber(addr))
-            entry = {pageNumber(addr), frameOf(addr) * PageBytes};
+            entry = {pageNumber(addr),
+                     (firstFrame + frameOf(addr)) * PageBytes};
         return entry.base + addr % PageBytes;
+    }
+
+    // Hands over the pages mapped since the last call, with `functional`.
+    void
+    takeNewPages(std::vector<Mapping> &out)
+    {
+        out.clear();
+        out.swap(newPages);
     }
 
   private:
@@ -41,11 +54,17 @@ class PageMap
 
     uint64_t frameOf(Addr addr);
     uint64_t drawFrame();
+    uint64_t ownFrame(Addr addr) const;
 
     std::string workload;
-    uint64_t capacity;
+    // The part of the capacity, and how messages name it.
+    uint64_t frameCount;
+    uint64_t firstFrame;
+    std::string limit;
     bool identity;
     bool shuffle;
+    bool listsPages;
+    std::vector<Mapping> newPages;
     Random random;
     FlatMap<uint64_t> frames;
     // The entries of a Fisher-Yates shuffle of all frames that have moved.

@@ -64,6 +64,20 @@ class TagArray
         return block && std::exchange(block->tag, line) & Dirty;
     }
 
+    // Unlike touch(), this leaves the order of use alone.
+    bool
+    holds(Addr line)
+    {
+        return find(line) != nullptr;
+    }
+
+    void
+    invalidate(Addr line)
+    {
+        if (Block *block = find(line))
+            *block = Block();
+    }
+
   private:
     // A tag is the line's address, with its state in the low bits.
     static constexpr Addr Dirty = 1;

@@ -140,8 +140,8 @@ class TextReader final : public TraceReader
         std::string word = lowerCase(op);
         if (!started && (word == "op" || word == "operation"))
             return;
-        std::string message =
-            "unknown operation " + quote(op) + "; expected I, L, S, C, F or M";
+        std::string message = "unknown operation " + quote(op) +
+                              "; expected I, L, S, C, F, M, R, P or V";
         if (started || headed)
             lines.fail(message);
         if (title.empty())
@@ -184,6 +184,15 @@ class TextReader final : public TraceReader
         case 'm':
             record.op = Op::Mispredict;
             break;
+        case 'r':
+            mark(readRegionEdge(), batch);
+            return true;
+        case 'p':
+            mark(readMarkedRange(Marker::Kind::Persistent), batch);
+            return true;
+        case 'v':
+            mark(readMarkedRange(Marker::Kind::Volatile), batch);
+            return true;
         default:
             return false;
         }
@@ -239,6 +248,43 @@ class TextReader final : public TraceReader
         record.size = *size;
         if (record.addr + (*size - 1) < record.addr)
             lines.fail("the access runs past the last address");
+    }
+
+    Marker
+    readRegionEdge()
+    {
+        const std::string word = lowerCase(takeField(rest));
+        if (word != "begin" && word != "end")
+            lines.fail("R marks the region, so begin or end must follow it; "
+                       "a load is L");
+        return {word == "begin" ? Marker::Kind::RegionBegin
+                                : Marker::Kind::RegionEnd};
+    }
+
+    Marker
+    readMarkedRange(Marker::Kind kind)
+    {
+        const Addr addr = readAddress();
+        std::string_view text = need("a size in bytes");
+        auto size = parseNumber(text);
+        if (!size)
+            size = parseSize(text);
+        if (!size || *size == 0)
+            lines.fail("bad size " + quote(text) +
+                       "; expected 1 byte or more");
+        if (addr + (*size - 1) < addr)
+            lines.fail("the range runs past the last address");
+        return {kind, addr, *size};
+    }
+
+    void
+    mark(Marker marker, Batch &batch)
+    {
+        if (auto extra = takeField(rest); !extra.empty())
+            lines.fail("unexpected " + quote(extra) + " after the marker");
+        marker.record = batch.records.size();
+        batch.markers.push_back(marker);
+        add(Record{}, batch);
     }
 
     void

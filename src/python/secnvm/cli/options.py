@@ -1,12 +1,14 @@
 """The options that commands share. Values stay text, for the API to check."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
 
 from secnvm.errors import InputError
 from secnvm.files import refuse_overwrite
+
+Load = str | list[str] | dict[str, list[str | list[str]]]
 
 
 def option(metavar: str, text: str, *names: str) -> Any:
@@ -49,7 +51,8 @@ NvmmWorkload = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="WORKLOAD",
-        help="A trace file, a kernel, a statistical profile, or -- PROGRAM ARGS...",
+        help="A trace file, a kernel, a statistical profile, or -- PROGRAM ARGS... "
+        "Up to four run side by side, each on a core.",
         show_default=False,
     ),
 ]
@@ -68,11 +71,13 @@ Jobs = Annotated[
 
 
 def protect_inputs(
-    outputs: Iterable[str | None], load: Sequence[str], *inputs: str | None
+    outputs: Iterable[str | None], load: Load, *inputs: str | None
 ) -> None:
     """Refuses an output that is the workload, a word of it, or another input."""
     for output in outputs:
-        refuse_overwrite(output, *inputs, *([load] if isinstance(load, str) else load))
+        for each in load["mix"] if isinstance(load, dict) else [load]:
+            words = [each] if isinstance(each, str) else each
+            refuse_overwrite(output, *inputs, *words)
 
 
 def parameters(assignments: list[str] | None, seed: str | None) -> dict[str, str]:
@@ -95,22 +100,13 @@ def program(context: typer.Context) -> list[str] | None:
     return words
 
 
-def workload_or_program(
-    context: typer.Context, words: list[str] | None
-) -> str | list[str]:
+def workload_or_program(context: typer.Context, words: list[str] | None) -> Load:
+    """Several workloads are a mix, in which a program comes last."""
     command = program(context)
-    if command is not None and words:
-        raise InputError(f"give the workload {words[0]!r} or a program, not both")
-    if command is not None:
-        return command
-    if not words:
+    loads: list[str | list[str]] = [*(words or []), *([command] if command else [])]
+    if not loads:
         raise InputError(
-            "name a workload: a trace file, a statistical profile such as gamess, "
-            "or -- PROGRAM ARGS..."
+            "name a workload: a trace file, a kernel such as btree, a statistical "
+            "profile such as gamess, or -- PROGRAM ARGS..."
         )
-    if len(words) > 1:
-        raise InputError(
-            f"one workload at a time, but {words[1]!r} follows {words[0]!r}; to run "
-            "a program, put -- before it"
-        )
-    return words[0]
+    return loads[0] if len(loads) == 1 else {"mix": loads}

@@ -50,8 +50,8 @@ def run(
     """Simulates a workload under each scheme, and returns a record for each.
 
     Args:
-        workload: A statistical profile's name, a trace's path, or a list that
-            holds a program and its arguments.
+        workload: A kernel's or a statistical profile's name, a trace's path, a
+            list that holds a program and its arguments, or a mix() of those.
         scheme: One name, "a,b" or a list. The default is DEFAULT_SCHEMES.
         engine: "replay" (the default) or "gem5".
         skip: Instructions to pass over first.

@@ -8,7 +8,7 @@ from secnvm._native import nvmm
 from secnvm._native.base import ParamSet
 from secnvm.errors import InputError
 from secnvm.files import StrPath
-from secnvm.nvmm.workloads import Program, Region, Workload
+from secnvm.nvmm.workloads import Mix, Program, Region, Workload
 from secnvm.progress import Progress, Reporter
 
 ENGINES = ("replay", "gem5")
@@ -30,6 +30,10 @@ def on_replay(
     jobs: int,
     progress: Reporter,
 ) -> Outcome:
+    if isinstance(workload, Mix):
+        from secnvm.nvmm import mixes
+
+        return Outcome(mixes.replay(workload, schemes, params, region, jobs, progress))
     progress(Progress("skipping" if region.skip else "starting"))
     with workload.open(params, region) as stream:
         end = stream.skip + region.warmup + region.instructions

@@ -4,6 +4,7 @@ from secnvm._native import nvmm
 from secnvm._native.base import ParamSet
 from secnvm.modes import Metric
 from secnvm.nvmm.engines import Stats
+from secnvm.nvmm.workloads import MOST_CORES
 
 BASELINE = "secure_wb"
 
@@ -34,7 +35,19 @@ def derive(stats: Stats, baseline: Stats) -> Stats:
 def declared() -> list[Metric]:
     found = counted(nvmm.default_params())
     first = [found.pop(name) for name in ("instructions", "cycles")]
-    return [*first, *_DERIVED, *found.values()]
+    return [*first, *_DERIVED, *found.values(), *_of_each_core(found)]
+
+
+def _of_each_core(known: dict[str, Metric]) -> list[Metric]:
+    params, profile = nvmm.default_params(), nvmm.profile_names()[0]
+    params.set("llc", "2KiB")
+    nvmm.resolve_params(params)
+    members = [(nvmm.open_profile(profile, params), 0) for _ in range(MOST_CORES)]
+    return [
+        Metric(stat.name, stat.unit, stat.help)
+        for stat, _ in nvmm.replay_mix(members, params, BASELINE, instructions=1)
+        if stat.name not in {*known, "instructions", "cycles"}
+    ]
 
 
 def counted(params: ParamSet) -> dict[str, Metric]:

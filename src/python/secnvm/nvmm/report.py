@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from secnvm.nvmm.metrics import BASELINE
+from secnvm.nvmm.workloads import MOST_CORES
 from secnvm.records import Record
-from secnvm.tables import Block, Column, percent, plain, scheme_table, short_count
+from secnvm.tables import Block, Column, Metrics, percent, plain, scheme_table, short_count
 
 
 def _times(heading: str, name: str) -> Column:
@@ -15,8 +16,17 @@ def _count(heading: str, name: str) -> Column:
     return Column(heading, lambda m: short_count(m[name]))
 
 
+def _mixed_cores(metrics: Metrics) -> list[str]:
+    names = (f"core{number}" for number in range(MOST_CORES))
+    return [core for core in names if f"{core}_cycles" in metrics]
+
+
 def _stall(heading: str, name: str) -> Column:
-    return Column(heading, lambda m: percent(m[f"stall_{name}cycles"], m["cycles"]))
+    def share(m: Metrics) -> str:
+        cores = len(_mixed_cores(m)) or 1
+        return percent(m[f"stall_{name}cycles"], cores * m["cycles"])
+
+    return Column(heading, share)
 
 
 _COSTS = (
@@ -91,7 +101,19 @@ def describe(records: Sequence[Record]) -> list[Block]:
         ),
         plain(""),
         scheme_table(records, _COSTS),
+        *_cores(records),
         *_stalls(records),
         *_device(records),
         *_notes(first),
     ]
+
+
+def _cores(records: Sequence[Record]) -> list[Block]:
+    def ipc(core: str) -> Column:
+        return Column(
+            f"{core} IPC",
+            lambda m: f"{m[f'{core}_instructions'] / max(m[f'{core}_cycles'], 1):.3f}",
+        )
+
+    columns = [ipc(core) for core in _mixed_cores(records[0].metrics)]
+    return [plain(""), scheme_table(records, columns)] if columns else []

@@ -90,5 +90,6 @@ def _command(record: Record, cycle: int) -> str:
         if value != defaults.get(name) and name not in ("crash_points", "crash_cycle"):
             words += ["--set", f"{name}={os.fsdecode(values.as_text(name, value))}"]
     workload = arguments.get("workload", record.workload)
-    words += ["--", *workload] if isinstance(workload, list) else [workload]
+    for each in workload["mix"] if isinstance(workload, dict) else [workload]:
+        words += ["--", *each] if isinstance(each, list) else [each]
     return shlex.join(words)

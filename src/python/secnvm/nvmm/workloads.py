@@ -1,9 +1,11 @@
 """What a user may name as a workload, and how each becomes a stream of records."""
 
+import hashlib
+import json
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +17,13 @@ from secnvm._native.base import ParamSet
 from secnvm.errors import InputError
 from secnvm.files import StrPath
 
-WorkloadName = StrPath | Sequence[StrPath]
+SingleName = StrPath | Sequence[StrPath]
 """A built-in's name, a trace's path, or a program with its arguments as a list."""
+WorkloadName = SingleName | Mapping[str, Sequence[SingleName]]
+"""One of those, or what mix() makes of several."""
 
 PROFILE_INSTRUCTIONS = 10_000_000
+MOST_CORES = 4
 _LARGEST_HASHED_ARGUMENT = 1 << 30
 
 
@@ -29,6 +34,11 @@ class Region:
     skip: int
     warmup: int
     instructions: int
+
+    @property
+    def simulated(self) -> int | None:
+        """The instructions after the skip; None for all."""
+        return self.warmup + self.instructions if self.instructions else None
 
 
 @dataclass(frozen=True)
@@ -61,20 +71,27 @@ class Trace:
     kind: ClassVar = "trace"
     default_instructions: ClassVar = 0
 
-    def __init__(self, path: str) -> None:
-        self.name = path
+    def __init__(self, path: str, name: str | None = None) -> None:
+        self.name = name or path
+        self.path = path
         self._identity: dict[str, Any] = {"input_sha256": None}
 
     @contextmanager
     def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
-        file = nvmm.open_trace(os.fsencode(self.name), b"")
+        label = "" if self.name == self.path else self.name
+        file = nvmm.open_trace(os.fsencode(self.path), os.fsencode(label))
         yield Stream(file, region.skip)
         self._identity = {
-            "input_sha256": file.sha256(),
+            "input_sha256": self._identity["input_sha256"] or file.sha256(),
             "trace_format": file.format(),
             "cache_filtered": file.filtered(params),
             "trace_notes": [n.decode(errors="replace") for n in file.notes(params)],
         }
+
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        path = Path(self.path)
+        return self.path == "-" or path.is_fifo() or path.is_char_device()
 
     def arguments(self) -> dict[str, Any]:
         return {"workload": "-" if self.name == "-" else os.path.abspath(self.name)}
@@ -122,11 +139,10 @@ class Program:
     def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
         from secnvm import tracer
 
-        length = region.warmup + region.instructions if region.instructions else None
         with tracer.stream(
             self.command_line(params),
             skip=region.skip,
-            instructions=length,
+            instructions=region.simulated,
             stdin=self.stdin,
             stdout=self.stdout,
             values=bool(params.values()["functional"]),
@@ -135,6 +151,20 @@ class Program:
             file = nvmm.open_trace(os.fsencode(pipe), os.fsencode(name))
             yield Stream(file, 0)
             self._identity["trace_sha256"] = file.sha256()
+
+    def record(self, params: ParamSet, region: Region, path: str) -> None:
+        """Writes what open() would stream to a file."""
+        from secnvm import tracer
+
+        tracer.trace(
+            self.command_line(params),
+            path,
+            skip=region.skip,
+            instructions=region.simulated,
+            stdin=self.stdin,
+            stdout=self.stdout,
+            values=bool(params.values()["functional"]),
+        )
 
     def arguments(self) -> dict[str, Any]:
         return {"workload": self.command, "stdin": self.stdin and str(self.stdin)}
@@ -158,7 +188,36 @@ class Kernel(Program):
         return {"workload": self.name}
 
 
-Workload = Profile | Trace | Program
+Single = Profile | Trace | Program
+
+
+class Mix:
+    kind: ClassVar = "mix"
+
+    def __init__(self, members: Sequence[Single]) -> None:
+        self.members = members
+        self.name = " + ".join(each.name for each in members)
+        self.default_instructions = max(each.default_instructions for each in members)
+
+    def arguments(self) -> dict[str, Any]:
+        own = [each.arguments() for each in self.members]
+        stdin = next((each["stdin"] for each in own if each.get("stdin")), None)
+        return {"workload": mix(*(each["workload"] for each in own)), "stdin": stdin}
+
+    def identity(self) -> dict[str, Any]:
+        """Its one hash changes with that of any member's file."""
+        own = [each.identity() for each in self.members]
+        hashed = [{k: v for k, v in each.items() if k != "folder"} for each in own]
+        digest = hashlib.sha256(json.dumps(hashed, sort_keys=True).encode())
+        return {"input_sha256": digest.hexdigest(), "members": own}
+
+
+Workload = Single | Mix
+
+
+def mix(*workloads: SingleName) -> dict[str, list[SingleName]]:
+    """Two to four workloads as one, for run(): each gets a core of its own."""
+    return {"mix": list(workloads)}
 
 
 def built_in() -> dict[str, str]:
@@ -169,6 +228,31 @@ def built_in() -> dict[str, str]:
 
 
 def find(name: WorkloadName, stdin: StrPath | None, stdout: StrPath | None) -> Workload:
+    if not isinstance(name, Mapping):
+        return _find_single(name, stdin, stdout)
+    names = name.get("mix")
+    if len(name) != 1 or not isinstance(names, list | tuple):
+        raise InputError(f"a mix is what secnvm.mix() returns, not {name!r}")
+    # A name that is wrong says more than their number does.
+    members = [_find_single(each, None, None) for each in names[: MOST_CORES + 1]]
+    if not 2 <= len(names) <= MOST_CORES:
+        raise InputError(f"a mix has 2 to {MOST_CORES} workloads, not {len(names)}")
+    pipes = [
+        each.name for each in members if isinstance(each, Trace) and each.is_pipe()
+    ]
+    if len(set(pipes)) < len(pipes):
+        raise InputError("a pipe can feed only one core of a mix")
+    if stdin is not None or stdout is not None:
+        programs = [at for at, each in enumerate(members) if type(each) is Program]
+        if len(programs) != 1:
+            raise InputError("--stdin and --stdout need a mix with just one program")
+        members[programs[0]] = _find_single(names[programs[0]], stdin, stdout)
+    return Mix(members)
+
+
+def _find_single(
+    name: SingleName, stdin: StrPath | None, stdout: StrPath | None
+) -> Single:
     """A built-in's name wins over a file's, as in a shell: say ./gcc."""
     if not isinstance(name, str | os.PathLike):
         if isinstance(name, bytes) or not isinstance(name, Sequence):
