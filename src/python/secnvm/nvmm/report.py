@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from secnvm.nvmm.metrics import BASELINE
 from secnvm.nvmm.workloads import MOST_CORES
 from secnvm.records import Record
-from secnvm.tables import Block, Column, Metrics, percent, plain, scheme_table, short_count
+from secnvm.tables import (
+    Block,
+    Column,
+    Metrics,
+    percent,
+    plain,
+    scheme_table,
+    short_count,
+)
 
 
 def _times(heading: str, name: str) -> Column:
