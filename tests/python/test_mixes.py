@@ -41,7 +41,7 @@ def sweep(lines, op="L"):
 def test_an_idle_neighbour_changes_nothing(trace, scheme):
     busy = trace(scattered(1))
     alone, beside = measure(busy, scheme), measure(mix(busy, trace("I 1")), scheme)
-    for name in ("stores", "persists", "tree_updates", "llc_misses"):
+    for name in ("stores", "persists", "epochs", "llc_misses"):
         assert beside[name] == alone[name]
     assert beside["cycles"] == pytest.approx(alone["cycles"], rel=0.002)
     assert beside["core0_instructions"] == alone["instructions"]
