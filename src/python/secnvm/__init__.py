@@ -22,6 +22,7 @@ _HOMES = {
     "TraceSummary": "tracer",
     "calibrate": "calibration",
     "catalog": "reference",
+    "kv": "modes.kv",
     "load": "records",
     "load_frame": "studies.table",
     "load_sweep": "studies.table",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from secnvm.hosts import HostProfile as HostProfile
     from secnvm.modes import repeat as repeat
     from secnvm.modes.crash import crash as crash
+    from secnvm.modes.kv import kv as kv
     from secnvm.modes.run import run as run
     from secnvm.nvmm.memory_image import MemoryImage as MemoryImage
     from secnvm.nvmm.violations import Violation as Violation
