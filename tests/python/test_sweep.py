@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import secnvm
+from secnvm.gem5.binary import find_gem5
 from secnvm.studies.intervals import student_t95
 
 SMALL = """
@@ -263,6 +264,53 @@ def test_variants_and_cases_set_what_they_name(study, tmp_path):
         **wanted,
     )
     assert (chain.params, chain.metrics) == (alone.params, alone.metrics)
+
+
+def test_kernels_and_mixes_are_workloads(study, tmp_path):
+    text = """
+        workloads = ["queue", { mix = ["gamess", "povray"] }]
+        schemes = "o3"
+        instructions = "2K"
+    """
+    kernel, mix = secnvm.sweep(study(text), tmp_path).rows
+    (alone,) = secnvm.run(secnvm.mix("gamess", "povray"), "o3", instructions="2K")
+    assert (mix["workload"], mix["cycles"]) == (
+        "gamess + povray",
+        alone.metrics["cycles"],
+    )
+    assert kernel["fences"] > 0
+
+
+def test_crashes_are_results_and_not_failures(study, tmp_path):
+    text = """
+        mode = "crash"
+        workloads = "gamess"
+        schemes = "sp"
+        instructions = "2K"
+        points = 5
+        sweep.fault = ["none", "drop_mac"]
+    """
+    rows = secnvm.sweep(study(text), tmp_path).rows
+    assert [(row["status"], row["mac_failures"]) for row in rows] == [
+        ("ok", 0),
+        ("ok", 5),
+    ]
+
+
+def test_a_study_can_compare_the_engines(study, tmp_path, root):
+    try:
+        find_gem5()
+    except secnvm.InputError as error:
+        pytest.skip(f"SWEEPS ON GEM5 ARE NOT TESTED: {error}")
+    flags = ["-O2", "-static", "-nostdlib", "-fno-stack-protector"]
+    source = root / "tests/programs/stores.c"
+    subprocess.run(["gcc", *flags, "-o", tmp_path / "stores", source], check=True)
+    text = 'workloads = [["./stores", "h"]]\nschemes = "sp"\nsweep.engine = ["replay", "gem5"]'
+    done = secnvm.sweep(study(text), tmp_path)
+    assert not done.failed
+    replay, gem5 = secnvm.load(tmp_path / "records.json")
+    assert (gem5.engine, bool(gem5.provenance["gem5_version"])) == ("gem5", True)
+    assert gem5.metrics["persists"] == replay.metrics["persists"] > 0
 
 
 def test_seeds_give_students_intervals(study, tmp_path):

@@ -75,6 +75,7 @@ def on_gem5(
         )
     from secnvm import gem5
 
+    progress(Progress("starting"))
     results = gem5.run_program(
         workload.command_line(params),
         schemes,

@@ -10,7 +10,7 @@ from secnvm import values
 from secnvm.config import Setting
 from secnvm.errors import InputError
 from secnvm.studies import identity
-from secnvm.studies.study import Layer, Level, Scalar, Study
+from secnvm.studies.study import Layer, Level, Mix, Scalar, Study, Target
 
 # What `scale` multiplies.
 LENGTHS = (
@@ -151,7 +151,9 @@ class _Cases:
             return max(1, round(length * self._scale)) if length else 0
         return value
 
-    def _source(self, target: str | tuple[str, ...], stdin: object) -> object:
+    def _source(self, target: Target, stdin: object) -> object:
+        if isinstance(target, Mix):
+            return [self._source(each, stdin) for each in target.members]
         if isinstance(target, tuple):
             return [
                 self._inputs.program(target),

@@ -16,7 +16,7 @@ from secnvm.studies import identity, plan, table
 from secnvm.studies.plan import Case, Run
 from secnvm.studies.processes import Executor, LocalExecutor, Message
 from secnvm.studies.store import Outcome, Store, make_folder
-from secnvm.studies.study import Study, read_study
+from secnvm.studies.study import Mix, Study, read_study
 from secnvm.studies.table import Sweep
 from secnvm.values import Count
 
@@ -216,7 +216,9 @@ class _Runner:
             "task": task,
             "simulator": identity.simulator(),
             "mode": self._study.mode.name,
-            "workload": workload if isinstance(workload, str) else list(workload),
+            "workload": {"mix": workload.members}
+            if isinstance(workload, Mix)
+            else workload,
             "schemes": schemes,
             "options": options,
             "params": case.params,
@@ -249,7 +251,7 @@ class _Runner:
         for entry in answer["records"]:
             record = records.from_dict(entry, "a worker's record")
             if case.trace_key is not None:
-                record.provenance["traced_program"] = list(case.workload.target)
+                record.provenance["traced_program"] = case.workload.target
                 record.provenance["traced_after"] = case.options.get("skip", 0)
             key = identity.digest(case.key, record.scheme)
             self._store.put(key, record, message)

@@ -22,13 +22,24 @@ MOST_RUNS = 100_000
 
 Scalar = bool | int | float | str
 Layer = Mapping[str, Setting]
+# A name or a path, or a program with its arguments.
+Single = str | tuple[str, ...]
 
 _KEYS = ("version", "mode", "title", "description", "workloads", "schemes", "seeds")
 _TABLES = ("set", "sweep", "plot")
+_SOURCES = ("workload", "trace", "program", "mix")
 # Arguments of a mode's function that the sweep supplies, or that name an output.
 _NOT_OPTIONS = {"scheme", "params", "config", "progress", "jobs"}
 _NOT_OPTIONS |= {"stdout", "outdir", "output", "dump"}
 _COLUMNS = ("workload", "scheme", "status", "message")
+
+
+@dataclass(frozen=True)
+class Mix:
+    members: tuple[Single, ...]
+
+
+Target = Single | Mix
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Level:
     label: Scalar
     layer: Layer
     # For a workload or a scheme, what the mode is given.
-    target: str | tuple[str, ...] = ""
+    target: Target = ""
     place: str = ""
 
 
@@ -182,38 +193,42 @@ class _Reader:
 
     def _workload(self, entry: Setting) -> Level:
         fields = _fields(entry, "workload")
-        named = [fields.pop(k) for k in ("workload", "trace", "program") if k in fields]
+        named = {key: fields.pop(key).value for key in _SOURCES if key in fields}
         label = fields.pop("name", None)
-        if len(named) > 1 or not (named or label):
-            raise InputError(
-                f"{entry.place}: a workload's table needs one of workload, trace "
-                "and program"
-            )
-        source = named[0] if named else label
-        assert source is not None
-        target = source.value
+        if label and not named:
+            named = {"workload": label.value}
         with entry.blamed():
-            if values.canonical(source.name) == "program" and isinstance(target, str):
-                target = _split(target)
-            words = target if isinstance(target, list) else [target]
-            if not words or words[0] == "" or not all(map(_is_word, words)):
-                raise InputError(
-                    "a workload is a name, a path, a program as a list of words, or "
-                    f"a table; not {target!r}"
-                )
-            if target == "-":
-                raise InputError("a sweep reads its input many times, so name a file")
-            if isinstance(target, list):
-                if "stdin" not in self._options:
-                    raise InputError(f"{self._mode.name} does not run programs")
-                target = tuple(map(str, target))
-        shown = shlex.join(target) if isinstance(target, tuple) else str(target)
+            if len(named) != 1:
+                raise InputError(f"a workload needs one of {', '.join(_SOURCES)}")
+            ((kind, given),) = named.items()
+            target: Target
+            if kind == "mix":
+                if not isinstance(given, list) or "stdin" not in self._options:
+                    raise InputError("a mix is a list of workloads, for run")
+                target = Mix(tuple(map(self._single, given)))
+            elif kind == "program" and isinstance(given, str):
+                target = self._single(_split(given))
+            else:
+                target = self._single(given)
+        layer = self._layer(fields.values(), ["name", *_SOURCES])
         return Level(
-            _label(label) if label else shown,
-            self._layer(fields.values(), ["name", "program", "trace", "workload"]),
-            target if isinstance(target, tuple) else str(target),
-            entry.place,
+            _label(label) if label else _name(target), layer, target, entry.place
         )
+
+    def _single(self, given: object) -> Single:
+        words = given if isinstance(given, list) else [given]
+        if not words or words[0] == "" or not all(map(_is_word, words)):
+            raise InputError(
+                "a workload is a name, a path, a program as a list of words, or a "
+                f"table; not {given!r}"
+            )
+        if given == "-":
+            raise InputError("a sweep reads its input many times, so name a file")
+        if not isinstance(given, list):
+            return str(given)
+        if "stdin" not in self._options:
+            raise InputError(f"{self._mode.name} does not run programs")
+        return tuple(map(str, given))
 
     def _schemes(self) -> list[Level]:
         default = Setting("schemes", list(self._mode.default_schemes))
@@ -377,6 +392,12 @@ def _distinct(given: Setting, levels: list[Level]) -> list[Level]:
             raise InputError(f"{given.place}: {given.name} has {level.label!r} twice")
         seen.add(key)
     return levels
+
+
+def _name(target: Target) -> str:
+    if isinstance(target, Mix):
+        return " + ".join(map(_name, target.members))
+    return shlex.join(target) if isinstance(target, tuple) else target
 
 
 def _label(name: Setting) -> str:
