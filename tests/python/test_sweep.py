@@ -305,7 +305,11 @@ def test_a_study_can_compare_the_engines(study, tmp_path, root):
     flags = ["-O2", "-static", "-nostdlib", "-fno-stack-protector"]
     source = root / "tests/programs/stores.c"
     subprocess.run(["gcc", *flags, "-o", tmp_path / "stores", source], check=True)
-    text = 'workloads = [["./stores", "h"]]\nschemes = "sp"\nsweep.engine = ["replay", "gem5"]'
+    text = """
+        workloads = [["./stores", "h"]]
+        schemes = "sp"
+        sweep.engine = ["replay", "gem5"]
+    """
     done = secnvm.sweep(study(text), tmp_path)
     assert not done.failed
     replay, gem5 = secnvm.load(tmp_path / "records.json")
