@@ -62,6 +62,11 @@ def parse_options() -> argparse.Namespace:
     add("--record-values", action="store_true", help="with the bytes of each store")
     add("--plugin-dir", metavar="FOLDER", help="where the plug-in is, or is compiled")
     add("--scons", type=shlex.split, metavar="COMMAND", help="how to run SCons")
+    add(
+        "--empty-environment",
+        action="store_true",
+        help="give the program none; its size moves the stack, and so the cycles",
+    )
     add("--progress", action="store_true", help="report on standard error")
     add("program", nargs="+", metavar="PROGRAM", help="the program and its arguments")
     return parser.parse_args()
@@ -121,7 +126,7 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
             raise BadInputError(f"there is no debug flag {flag!r}")
 
     streams = (options.stdin, options.stdout, options.stderr)
-    program = Program(executable, options.program, *streams)
+    program = Program(executable, options.program, *streams, options.empty_environment)
     process, marked = program.process(), program.announces_region()
     fast_forward = marked or skip > 0
     checkpoint = None

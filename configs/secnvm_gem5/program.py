@@ -47,6 +47,7 @@ class Program:
     stdin: str | None = None
     stdout: str | None = None
     stderr: str | None = None
+    empty_environment: bool = False
 
     def announces_region(self) -> bool:
         """Whether it carries the note that secnvm_region_begin() leaves."""
@@ -65,7 +66,7 @@ class Program:
             executable=self.executable,
             cmd=list(self.command),
             cwd=os.getcwd(),
-            env=list(filter(_is_utf8, environment)),
+            env=[] if self.empty_environment else list(filter(_is_utf8, environment)),
         )
         if self.stdin and not os.access(self.stdin, os.R_OK):
             raise BadInputError(f"cannot read --stdin {self.stdin}")

@@ -89,5 +89,7 @@ def on_gem5(
         checkpoint=None if checkpoint is None else Path(checkpoint),
         jobs=jobs,
         progress=lambda activity: progress(Progress(activity)),
+        # A kernel then gives the same cycles in any shell.
+        script_options=["--empty-environment"] if workload.kind == "kernel" else [],
     )
     return Outcome(results.stats, results.version)
