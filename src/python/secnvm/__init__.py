@@ -23,6 +23,7 @@ _HOMES = {
     "calibrate": "calibration",
     "catalog": "reference",
     "kv": "modes.kv",
+    "disk": "modes.disk",
     "load": "records",
     "load_frame": "studies.table",
     "load_sweep": "studies.table",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from secnvm.hosts import HostProfile as HostProfile
     from secnvm.modes import repeat as repeat
     from secnvm.modes.crash import crash as crash
+    from secnvm.modes.disk import disk as disk
     from secnvm.modes.kv import kv as kv
     from secnvm.modes.run import run as run
     from secnvm.nvmm.memory_image import MemoryImage as MemoryImage

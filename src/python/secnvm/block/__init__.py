@@ -1,0 +1,1 @@
+"""What `secnvm disk` needs besides the model: hosts, workloads and tables."""
