@@ -86,14 +86,13 @@ TextFormat
 recogniseText(std::string_view head)
 {
     constexpr unsigned MostTitleLines = 10;
-    if (head.find('\0') != std::string_view::npos)
+    if (head.find('\0') != std::string_view::npos ||
+        lowerCase(head).find("secnvm-trace") != std::string::npos)
         return TextFormat::Secnvm;
     for (unsigned titles = 0; !head.empty() && titles <= MostTitleLines;) {
         const std::string_view line =
             head.substr(0, head.find_first_of("\r\n"));
         head.remove_prefix(std::min(line.size() + 1, head.size()));
-        if (lowerCase(line).find("secnvm-trace") != std::string::npos)
-            break;
         if (isBlankOrComment(line))
             continue;
         if (const auto format = shapeOfLine(line))

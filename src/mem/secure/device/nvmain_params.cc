@@ -196,9 +196,11 @@ class ConfigTranslator
             set("pcm_tburst", std::max(between, nanoseconds("tBURST")));
         }
         copy("pcm_activation_limit", "RAW");
-        // NVMain's controller adds no fixed delay.
+        // NVMain's one fixed delay is that of its off-chip bus.
+        const bool off_chip = word("INTERCONNECT") == "offchipbus";
         set("pcm_frontend", 0.0);
-        set("pcm_backend", 0.0);
+        set("pcm_backend",
+            off_chip ? number("OffChipLatency", 10) * 1000 / clock : 0);
     }
 
     void

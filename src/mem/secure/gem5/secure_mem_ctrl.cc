@@ -94,9 +94,9 @@ SecureMemCtrl::init()
     fatal_if(system()->cacheLineSize() != secnvm::LineBytes,
              "%s needs a cache_line_size of %d", name(), secnvm::LineBytes);
     fatal_if(!cpuSide.isConnected(), "%s.cpu_side is not connected", name());
-    fatal_if(params().ideal_device + params().nvmain_device +
-                     memSide.isConnected() !=
-                 1,
+    const int devices =
+        params().ideal_device + params().nvmain_device + memSide.isConnected();
+    fatal_if(devices != 1,
              "%s needs either ideal_device or a MemCtrl on its mem_side, or "
              "else nvmain_device",
              name());
