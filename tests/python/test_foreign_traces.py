@@ -121,7 +121,7 @@ def test_a_compressed_trace_is_read_from_a_pipe(cli, trace, tool):
         (b"0x40 READ 1\n0x80 ERASE 2\n", "t:2: unknown operation 'ERASE'"),
         (b"0x40 READ 1\n0x80 WRITE", "t:2: the file is cut short"),
         (b"1 64\n" + b"1" * 70_000, "t:2: the line is longer than 64 KiB"),
-        (gzip.compress(b"1 64\n" * 99)[:-9], "byte"),
+        (gzip.compress(b"1 64\n" * 99)[:20], "truncated, after byte 20"),
         (lzma.compress(b"\x01" + bytes(99)), "instruction 2, at byte 64"),
         (b"0x40 READ 0\n0x40 READ 18446744073709551615\n", "over 10^14 cycles"),
     ],

@@ -38,7 +38,7 @@ class Decoder : public ByteStream
             if (done.written > 0)
                 return done.written;
             if (done.read == 0 && !complete)
-                throw InputError(subject + " is truncated");
+                throw InputError(subject + " is truncated" + place());
         }
     }
 
@@ -57,10 +57,16 @@ class Decoder : public ByteStream
     [[noreturn]] void
     corrupt(const std::string &reason) const
     {
-        throw InputError(subject + " is corrupt (" + reason + ")");
+        throw InputError(subject + " is corrupt (" + reason + ")" + place());
     }
 
   private:
+    std::string
+    place() const
+    {
+        return ", after byte " + std::to_string(input.offset());
+    }
+
     ByteBuffer input;
     std::string subject;
     bool complete = false;
