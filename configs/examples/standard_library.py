@@ -13,6 +13,7 @@ from gem5.components.processors.cpu_types import CPUTypes
 from gem5.components.processors.simple_processor import SimpleProcessor
 from gem5.isas import ISA
 from gem5.resources.resource import BinaryResource
+from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
 from secnvm_gem5.components import PaperCacheHierarchy, SecureMemorySystem
 
@@ -28,7 +29,9 @@ board = SimpleBoard(
     cache_hierarchy=PaperCacheHierarchy(llc="4MiB"),
 )
 board.set_se_binary_workload(BinaryResource(program), arguments=arguments)
-Simulator(board=board).run()
+
+# A program that marks a region has the statistics reset where that begins.
+Simulator(board=board, on_exit_event={ExitEvent.WORKEND: [lambda: True]}).run()
 
 stats = memory.finish()
 print(f"{scheme}: {stats['persists']:,} persists in {stats['cycles']:,} cycles")

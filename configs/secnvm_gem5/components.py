@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import _m5
+import m5
 from gem5.components.cachehierarchies.classic.abstract_classic_cache_hierarchy import (
     AbstractClassicCacheHierarchy,
 )
@@ -81,6 +82,17 @@ class SecureMemorySystem(AbstractMemorySystem):
         cores = self._board.get_processor().get_cores()
         for core, unit in zip(cores, self.persist_unit, strict=True):
             core.get_simobject().dcache_port.splice(unit.cpu_side, unit.mem_side)
+
+    def switch_cpus(self) -> None:
+        """As SimpleSwitchableProcessor.switch(), which aborts under threads."""
+        processor = self._board.get_processor()
+        active = processor.get_cores()
+        idle = [core for core in processor._all_cores() if core not in active]
+        m5.drain()
+        for old, new in zip(active, idle, strict=True):
+            cpus = (core.get_simobject().getCCObject() for core in (old, new))
+            self._board.workload.shareProcess(*cpus)
+        processor.switch()
 
     def finish(self) -> dict[str, int | float]:
         """Lets the last persist become durable, and gives the model's statistics."""

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <secnvm.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define COUNT 300
@@ -33,6 +34,8 @@ main(int argc, char **argv)
     if (mode == 'n') // It never reaches its region.
         return 0;
     if (mode == 'f' && open(argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0600) < 0)
+        return 1;
+    if (mode == 'd' && mkdir(argv[2], 0700) < 0)
         return 1;
     if (mode == 'i' && open(argv[2], O_RDONLY) < 0)
         return 1;

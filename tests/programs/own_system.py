@@ -50,7 +50,10 @@ CHANGED = {
     "bmt_cache": 2**16,
 }
 
-values = table3.resolve(["l1=4KiB", "l2=16KiB", "llc=64KiB"])
+# The benchmark asks for the paper's caches.
+SMALL_CACHES = ["l1=4KiB", "l2=16KiB", "llc=64KiB"]
+values = table3.resolve([] if variation.endswith("+paper") else SMALL_CACHES)
+variation = variation.removesuffix("+paper")
 process = objects.Process(cmd=command, output=os.devnull)
 if variation in ("timing_simple", "timing_simple_fences"):
     table3._o3 = lambda values: objects.X86TimingSimpleCPU()
@@ -68,7 +71,7 @@ if variation == "stock":
     system.mem_ctrl.dram.range = system.mem_ranges[0]
     system.membus.mem_side_ports = system.mem_ctrl.port
 else:
-    scheme = "insecure" if variation == "insecure" else "o3"
+    scheme = variation if variation in ("insecure", "secure_wb") else "o3"
     system.secure = secure = objects.SecureMemCtrl(scheme=scheme)
     system.membus.mem_side_ports = secure.cpu_side
     if variation == "no_unit":

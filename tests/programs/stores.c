@@ -24,6 +24,10 @@ run(char mode)
         case 'h': // One store to the heap.
             *word = i;
             break;
+        case 'c': // One store to the same word, whose counter overflows.
+            word = heap;
+            *word = i;
+            break;
         case 's': // One store to the stack.
             word = &local[i % 8];
             *word = i;

@@ -2,8 +2,8 @@
 //
 //     threads COUNT [stack]
 //
-// The main thread is one of the COUNT. The region begins when the others exist.
-// With `stack`, they store only to their own stacks, with no lock.
+// The main thread is one of the COUNT. The region begins when the others
+// exist. With `stack`, they store only to their own stacks, with no lock.
 
 #include <pthread.h>
 #include <secnvm.h>

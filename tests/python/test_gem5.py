@@ -174,10 +174,18 @@ def test_the_timing_simple_cpu_persists_its_stores(stores, tmp_path):
     assert report["stats"]["persistent_stores"] == 2 * COUNT
 
 
+def test_an_nvm_interface_can_be_the_device(stores, tmp_path):
+    report = own_system(tmp_path, "nvm", stores, "e")
+    text = (tmp_path / "config.ini").read_text()
+    assert "type=NVMInterface" in text
+    assert report["stats"]["nvm_reads_data"] > COUNT
+
+
 @pytest.mark.parametrize(
     ("variation", "mode", "advice"),
     [
         ("no_unit", "h", "0 persist units for 1 CPUs"),
+        ("stock_workload", "h", "must be SecureEmuLinux"),
         ("no_tso", "h", "set needsTSO"),
         ("small_device", "h", "connect_device"),
         ("timing_simple", "f", "aborts at its first clwb"),
@@ -230,12 +238,6 @@ def test_a_failing_program_leaves_the_output_file_alone(stores, tmp_path):
     with pytest.raises(RunError, match="exited with status 3"):
         run([stores, "?"], "sp", stdout=output)
     assert output.read_text() == "earlier"
-
-
-def test_a_program_that_changes_files_is_told_why_it_failed_later(tmp_path):
-    mkdir = ["mkdir", str(tmp_path / "new")]
-    with pytest.raises(RunError, match=r"status 1; .* each scheme runs it again"):
-        run_program(mkdir, ["sp", "o3"], {}, skip=100_000)
 
 
 def test_a_panic_is_one_line(stores):

@@ -13,6 +13,7 @@ from secnvm.paths import source_root
 
 RESULT_FORMAT = 1
 _NOTICE = "secnvm: "
+_NO_CORE = "more threads than there are cores"
 _LOG_TAIL_BYTES = 1 << 16
 _CAUSE = re.compile(r"(?:panic|fatal): .*|Assertion .* failed|^\w*Error: .*", re.M)
 
@@ -86,7 +87,10 @@ class Simulation:
         if result["status"] == InputError.exit_status:
             raise InputError(result["error"])
         if result["status"] != 0:
-            raise RunError(result["error"])
+            # The program sees only that it cannot start a thread.
+            crowded = _NO_CORE in self._log_tail()
+            advice = f"; it asked for {_NO_CORE}, so raise cores" if crowded else ""
+            raise RunError(result["error"] + advice)
         return result
 
     def _crash(self) -> Exception:
