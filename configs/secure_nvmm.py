@@ -65,7 +65,7 @@ def parse_options() -> argparse.Namespace:
     add(
         "--empty-environment",
         action="store_true",
-        help="give the program none; its size moves the stack, and so the cycles",
+        help="give the program no variables",
     )
     add("--progress", action="store_true", help="report on standard error")
     add("program", nargs="+", metavar="PROGRAM", help="the program and its arguments")
