@@ -43,6 +43,10 @@ class Bench:
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
+    def once(self, *words: object) -> Cost:
+        """The cost of one command, whose output is not JSON."""
+        return _once([sys.executable, "-m", "secnvm", *map(str, words)], parse=False)
+
     def secnvm(self, command: str, *arguments: object) -> Cost:
         """The median cost of a command, with its JSON output."""
         words = [
@@ -69,7 +73,7 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) ->
             print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def _once(command: list[str]) -> Cost:
+def _once(command: list[str], parse: bool = True) -> Cost:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         start = time.monotonic()
         child = subprocess.Popen(command, stdout=out, stderr=errors)
@@ -81,4 +85,5 @@ def _once(command: list[str]) -> Cost:
         if child.returncode != 0:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
         cpu_s = usage.ru_utime + usage.ru_stime
-        return Cost(cpu_s, wall_s, usage.ru_maxrss * 1024 / 1e6, json.load(out))
+        output = json.load(out) if parse else None
+        return Cost(cpu_s, wall_s, usage.ru_maxrss * 1024 / 1e6, output)
