@@ -102,7 +102,8 @@ def _publish(study: str, table: Table, work: Path, folder: Path) -> dict[str, ob
     used = _ALWAYS_KEPT | table.read
     drawn = report.pictures(sweep, sweep.plots) if sweep.plots else []
     for picture in drawn:
-        used |= {*picture.chart.spec.metric, picture.chart.spec.per}
+        spec = picture.chart.spec
+        used |= {*spec.metric, spec.per, spec.against}
         (work / study / f"{picture.name}.pdf").write_bytes(picture.files["pdf"])
         # A palette takes a third of the bytes.
         image = Image.open(io.BytesIO(picture.files["png"])).convert("RGB")

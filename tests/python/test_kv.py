@@ -5,6 +5,8 @@ import math
 import pytest
 
 import secnvm
+from secnvm.figures.chart import chart
+from secnvm.figures.spec import PlotSpec
 
 SMALL = ("--set", "records=1000", "--set", "operations=2000", "--set", "batch=500")
 
@@ -180,5 +182,9 @@ def test_a_study_sweeps_and_plots(tmp_path):
     )
     done = secnvm.sweep(tmp_path / "study.toml", tmp_path / "out", jobs=1)
     assert [r["epochs"] for r in done.rows if r["scheme"] == "hybrid"] == [20, 2]
-    secnvm.plot(tmp_path / "out", kind="lines", x="batch", name="batch")
+    curve = {"x": "batch", "against": "verification_latency_s", "log": True}
+    secnvm.plot(tmp_path / "out", name="batch", **curve)
     assert (tmp_path / "out/batch.png").stat().st_size > 0
+    drawn = chart(done, PlotSpec(**curve)).panels[0].values["hybrid", curve["against"]]
+    latencies = [r[curve["against"]] for r in done.rows if r["scheme"] == "hybrid"]
+    assert [each.mean for each in drawn] == latencies

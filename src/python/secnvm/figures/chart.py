@@ -93,7 +93,7 @@ class Cells:
             (value := self._relative(at, metric)) is None or value > 0
             for at in chosen
             if all(at[name] in labels for name, labels in self._spec.where.items())
-            for metric in self._spec.metric
+            for metric in filter(None, [*self._spec.metric, self._spec.against])
         )
 
     def _relative(self, at: Mapping[str, Any], metric: str) -> float | None:
@@ -159,7 +159,7 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
                 cells.mean(fixed | at | x, metric, geometric) for x in places
             ]
             for name, at in series.items()
-            for metric in spec.metric
+            for metric in filter(None, [*spec.metric, spec.against])
         }
         panels.append(Panel(title, values))
 

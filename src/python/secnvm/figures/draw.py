@@ -75,9 +75,12 @@ def draw(chart: Chart) -> Figure:
         figure.suptitle("\n".join(title))
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False).flatten()
     for axes, panel in zip(grid, chart.panels, strict=False):
-        _KINDS[spec.kind](axes, chart, panel)
-        _mark_missing(axes, chart, panel)
-        _frame(axes, chart, width / columns)
+        if spec.against:
+            _curves(axes, chart, panel)
+        else:
+            _KINDS[spec.kind](axes, chart, panel)
+            _mark_missing(axes, chart, panel)
+            _frame(axes, chart, width / columns)
         axes.set_title(textwrap.fill(panel.title, int(width / columns * 13)))
     for axes in grid[count:]:
         axes.remove()
@@ -218,6 +221,24 @@ def _lines(axes: Axes, chart: Chart, panel: Panel) -> None:
         _intervals(axes, xs, values, style["color"])
 
 
+def _curves(axes: Axes, chart: Chart, panel: Panel) -> None:
+    """One metric against another. A point without a place is left out."""
+    spec = chart.spec
+    for number, name in enumerate(chart.series):
+        values = panel.values[name, spec.metric[0]]
+        xs = _means(panel.values[name, spec.against])
+        if spec.log:
+            xs = [x if x > 0 else math.nan for x in xs]
+        style = _stroke(chart.styles[number])
+        axes.plot(xs, _means(values), **style)
+        _intervals(axes, xs, values, style["color"])
+    if spec.log and axes.dataLim.x1 > 0:
+        axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(ticker.FuncFormatter(lambda x, _: _tick(x)))
+    axes.grid()
+    axes.set_xlabel(shown(spec.xlabel or spec.against.replace("_", " ")))
+
+
 def _stack(axes: Axes, chart: Chart, panel: Panel) -> None:
     below = [0.0] * len(chart.labels)
     for number, metric in enumerate(chart.spec.metric):
@@ -287,7 +308,8 @@ def _scale(axes: Axes, chart: Chart) -> None:
     drawn = [
         each.mean
         for panel in chart.panels
-        for values in panel.values.values()
+        for (_, metric), values in panel.values.items()
+        if metric in chart.spec.metric
         for each in values
         if each is not None
     ]

@@ -103,6 +103,8 @@ def figure(chart: Chart, png: bytes) -> str:
 def numbers(chart: Chart) -> Iterator[tuple[str, list[str], list[tuple[str, ...]]]]:
     """Each panel's title, headings and rows."""
     parts = dict(zip(chart.spec.metric, part_names(chart), strict=True))
+    if chart.spec.against:
+        parts[chart.spec.against] = chart.spec.against.replace("_", " ")
     for panel in chart.panels:
         headings = [
             f"{name} {parts[metric]}".strip() if len(parts) > 1 or not name else name

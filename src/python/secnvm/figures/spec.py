@@ -71,6 +71,7 @@ class PlotSpec:
     kind: str = ""
     metric: list[str] = field(default_factory=list)
     per: str = ""
+    against: str = ""
     x: str = ""
     series: str = ""
     panels: str = ""
@@ -151,8 +152,12 @@ class PlotSpec:
         per = self.per and values.choose("metric", self.per, metrics)
         if not self.metric and chosen[0].endswith("_cycles") and "cycles" in metrics:
             per = per or "cycles"
+        against = self.against and values.choose("metric", self.against, metrics)
+        if against and (kind != "lines" or per or reference or numbered):
+            raise InputError("against is for lines, without per or relative_to")
         return replace(
             self,
+            against=against,
             kind=kind,
             metric=chosen,
             per=per,
