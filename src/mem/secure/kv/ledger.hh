@@ -35,7 +35,7 @@ class Ledger
     const Costs costs;
     const uint64_t logBuffer;
     Work total;
-    // The counters of `total`, and of the three numbers below it.
+    // The statistics that show `total`, member by member.
     std::vector<uint64_t *> counters;
     uint64_t *operations = nullptr;
     uint64_t *puts = nullptr;
