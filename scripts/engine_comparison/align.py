@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _HEADER_BYTES, _RECORDS_CHUNK, _STORE = 12, 1, 2
-_INSTRUCTIONS_FIELD, _SIZE_FIELD = 1, 2
+_INSTRUCTIONS_FIELD, _SIZE_FIELD, _MARKER_FIELD = 1, 2, 5
+_PERSISTENT = 2
 # gem5 stores at most this many bytes at once.
 _WORD = 8
 # A place may move by this many stores, past code that differs.
@@ -39,6 +40,8 @@ class Stores:
     def of(trace: Path) -> "Stores":
         data = trace.read_bytes()
         offsets, instructions, count = [], [], 0
+        # Once a range is marked, a recording flags all else as stack.
+        marked: list[range] = []
         for at, end in _chunks(data):
             address = 0
             while at < end:
@@ -56,7 +59,12 @@ class Stores:
                     fields[tag & 127] = int.from_bytes(data[at - length : at], "little")
                     more = tag >> 7
                 count += fields.get(_INSTRUCTIONS_FIELD, head >> 12)
-                if head & 15 == _STORE:
+                if (marker := fields.get(_MARKER_FIELD, 0)) & 255 == _PERSISTENT:
+                    size, start = divmod(marker >> 8, 1 << 64)
+                    marked.append(range(start, start + size))
+                if head & 15 == _STORE and (
+                    not marked or any(address in each for each in marked)
+                ):
                     size = fields.get(_SIZE_FIELD, 1 << (head >> 4 & 7) >> 1)
                     for piece in range(address, address + size, _WORD):
                         offsets.append(chr(piece % 4096))
