@@ -76,10 +76,11 @@ def in_gem5(workload: Workload, scheme: str) -> Stats:
     """The run under `insecure` also makes the recording."""
     kept = Path(f"{workload.name}.{scheme}.json")
     key = [workload.words(), workload.skip, WARMUP, INSTRUCTIONS]
-    if not kept.exists() or json.loads(kept.read_text())["key"] != key:
+    trace = Path(f"{workload.name}.gem5.trace")
+    missing = not kept.exists() or (scheme == "insecure" and not trace.exists())
+    if missing or json.loads(kept.read_text())["key"] != key:
         print(f"gem5: {workload.name}, {scheme}", file=sys.stderr)
         Path(f"{workload.name}.region.json").unlink(missing_ok=True)
-        record = f"--record={workload.name}.gem5.trace"
         results = run_program(
             workload.words(),
             [scheme],
@@ -89,7 +90,7 @@ def in_gem5(workload: Workload, scheme: str) -> Stats:
             instructions=INSTRUCTIONS,
             stdout=Path(os.devnull),
             checkpoint=Path(f"{workload.name}.checkpoint"),
-            script_options=[record] if scheme == "insecure" else [],
+            script_options=[f"--record={trace}"] if scheme == "insecure" else [],
         )
         run = {"key": key, "gem5": results.version}
         with atomic_output(kept) as partial:

@@ -85,6 +85,11 @@ Hierarchy::filter(const Record *first, const Record *last,
             } else if (record->op == Op::Flush) {
                 access.addr = lineOf(pages.translate(record->addr));
                 flush(access, out);
+            } else if (record->op == Op::Fence) {
+                // The core numbers fences among its loads, as a recording
+                // does.
+                lastAccess[loadRecords % RememberedLoads] = ++loadAccesses;
+                loadRecords += (record->flags & Record::Timed) != 0;
             } else if (record->op > Op::Mispredict) {
                 access.addr = pages.translate(record->addr);
                 if (record->op == Op::Fetch)

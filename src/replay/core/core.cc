@@ -157,8 +157,13 @@ void
 Core::endFence()
 {
     fenceCommitted = false;
-    retire(unretired.pop().position, ticks(uncore.events.now()) + FenceDelay,
-           Stall::Fence);
+    openFences--;
+    const Ticks now = ticks(uncore.events.now());
+    Load &fence = recentLoads[loadsRetired++];
+    fence.retireAt =
+        retire(unretired.pop().position, now + FenceDelay, Stall::Fence);
+    fence.cause = retireCause;
+    resolve(fence, now);
     retireResolved();
 }
 
@@ -231,11 +236,26 @@ Core::dispatchLoad(const Access &access)
     return true;
 }
 
+// A recording names the fence that a load waits for. Other traces follow no
+// value through memory, so the store buffer has to tell.
+Core::Load &
+Core::sourceOf(const Access &load)
+{
+    if (openFences != 0 && !(load.flags & Record::Timed)) {
+        const std::optional<uint64_t> fence = stores.fenceAheadOfSource(load);
+        if (fence &&
+            (load.dependence == 0 || load.dependence > loads - *fence ||
+             producer(load).resolved))
+            return recentLoads[*fence];
+    }
+    return producer(load);
+}
+
 // The general case of a load: it, or something older, may be waiting.
 void
 Core::enterLoad(const Access &access)
 {
-    Load &source = producer(access);
+    Load &source = sourceOf(access);
     const uint64_t number = loads++;
     Load &load = recentLoads[number];
     load = Load();
@@ -288,6 +308,23 @@ Core::dispatchStore(const Access &access)
             retireResolved();
     }
     return true;
+}
+
+bool
+Core::dispatchFence(const Access &access)
+{
+    if (loads - loadsRetired == loadQueue ||
+        stores.roomAt() == Cycles::never())
+        return false;
+    const Load &replaced = recentLoads[loads - loadQueue];
+    stallUntil(replaced.retireAt, replaced.cause);
+    Access numbered = access;
+    numbered.addr = loads;
+    Load &fence = recentLoads[loads++];
+    fence = Load();
+    fence.resolved = false;
+    openFences++;
+    return dispatchStore(numbered);
 }
 
 bool
@@ -346,8 +383,10 @@ Core::dispatch(const Access &access)
         return false;
     if (access.op == Op::Load)
         return dispatchLoad(access);
-    if (access.op < Op::Mispredict)
+    if (access.op < Op::Fence)
         return access.op == Op::Compute || dispatchStore(access);
+    if (access.op == Op::Fence)
+        return dispatchFence(access);
     if (access.op == Op::Mispredict)
         return mispredict(access);
     if (access.op == Op::Fetch)

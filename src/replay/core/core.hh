@@ -151,6 +151,7 @@ class Core
     bool makeRoom();
     bool dispatchLoad(const Access &access);
     bool dispatchStore(const Access &access);
+    bool dispatchFence(const Access &access);
     bool mispredict(const Access &access);
     bool fetch(const Access &access);
 
@@ -160,6 +161,7 @@ class Core
     void stallUntil(Ticks time, Stall cause);
     MissUnit::Ticket noteMiss(const Access &access);
     Load &producer(const Access &access);
+    Load &sourceOf(const Access &load);
     void enterLoad(const Access &access);
     void issue(Load &load);
     void resolve(Load &load, Ticks data_at);
@@ -207,6 +209,7 @@ class Core
     Ticks fetchedAt = 0;
 
     Ring<Unretired> unretired;
+    unsigned openFences = 0;
     bool fenceCommitted = false;
     // The latest instruction whose retirement is known.
     uint64_t retiredPosition = 0;
@@ -215,7 +218,9 @@ class Core
     // Only those that may yet stall the core, which few retirements do.
     Ring<Limit> limits;
 
-    // The latest loads, by their number.
+    // The latest loads, by their number. Fences are among them: the stores
+    // behind one do not execute before it, so neither does a load that they
+    // feed.
     Slots<Load> recentLoads;
     uint64_t loads = 0;
     uint64_t loadsRetired = 0;

@@ -17,6 +17,8 @@ struct Latencies
     static constexpr Cycles Crossbar{1};
     static constexpr Cycles BusRequest{8};
     static constexpr Cycles BusResponse{2};
+    // A flush of a dirty line follows the line's data over the crossbars.
+    static constexpr Cycles BehindData{3};
 
     explicit Latencies(const ParamSet &params)
         : l1Hit(params.count("l1_latency"))

@@ -27,6 +27,20 @@ StoreBuffer::forwards(const Access &load) const
     return false;
 }
 
+std::optional<uint64_t>
+StoreBuffer::fenceAheadOfSource(const Access &load) const
+{
+    bool found = false;
+    for (uint64_t number = tail; number-- > head;) {
+        const Entry &entry = entries[number];
+        if (found && entry.op == Op::Fence)
+            return entry.addr;
+        found |= entry.op == Op::Store && entry.addr < load.addr + load.size &&
+                 load.addr < entry.addr + entry.size;
+    }
+    return std::nullopt;
+}
+
 bool
 StoreBuffer::postpone(const MissUnit::Victim &victim)
 {
@@ -87,7 +101,9 @@ void
 StoreBuffer::finishFlush()
 {
     const auto answer = [this] {
-        uncore.events.after(uncore.latencies.fromMemory,
+        const Cycles behind =
+            entries[head].writeBack ? Latencies::BehindData : Cycles(0);
+        uncore.events.after(uncore.latencies.fromMemory + behind,
                             [this] { release(); });
     };
     if (entries[head].writeBack)

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "replay/cache/access.hh"
 #include "replay/core/miss_unit.hh"
@@ -80,6 +81,9 @@ class StoreBuffer
 
     // Whether the youngest store that overlaps the load holds all its bytes.
     bool forwards(const Access &load) const;
+
+    // If the load reads a store that is behind a fence, that fence's `addr`.
+    std::optional<uint64_t> fenceAheadOfSource(const Access &load) const;
 
     // If an older store to the victim is still here, the write-back must carry
     // its bytes: this then sends it after that store, and returns true.

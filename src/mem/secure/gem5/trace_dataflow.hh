@@ -40,7 +40,7 @@ class Dataflow
 
     // When a micro-op can issue that the front end delivers in cycle `now`.
     Chain
-    operands(const o3::DynInst &inst, uint64_t now)
+    operands(const o3::DynInst &inst, uint64_t now, Tick dispatched)
     {
         Chain chain;
         chain.computed = now;
@@ -49,21 +49,28 @@ class Dataflow
                 join(chain, *source);
         }
         // The memory dependence predictor shows only in the times: an access
-        // that it held back issues in the cycle in which the store executes.
+        // that it held back issues as soon as the store has executed.
         if (inst.isMemRef()) {
+            join(chain, inst.isLoad() ? readBarrier : writeBarrier);
             for (const Store &store : stores) {
-                if (store.executed == inst.firstIssue)
+                if (store.executed > dispatched &&
+                    store.executed <= inst.firstIssue &&
+                    inst.firstIssue <= store.executed + 2 * period)
                     join(chain, store.chain);
             }
         }
         return chain;
     }
 
-    // `loaded` says that the micro-op is a load of the trace.
+    // `loaded` says that the micro-op is a load of the trace. A fence is
+    // numbered among those, since accesses wait for it as for a load.
     void
     produce(const o3::DynInst &inst, Chain chain, bool loaded)
     {
-        if (loaded) {
+        if (inst.isWriteBarrier()) {
+            writeBarrier = {++loadCount, inst.lastWakeDependents, 0, 0};
+            readBarrier = inst.isReadBarrier() ? writeBarrier : readBarrier;
+        } else if (loaded) {
             chain = {++loadCount, inst.lastWakeDependents, 0, 0};
         } else if (inst.firstIssue != MaxTick &&
                    inst.lastWakeDependents != MaxTick && !inst.isLoad()) {
@@ -124,6 +131,8 @@ class Dataflow
 
     const Tick period;
     std::vector<Chain> registers;
+    Chain readBarrier;
+    Chain writeBarrier;
     std::array<Store, 32> stores{};
     uint64_t storeCount = 0;
     uint64_t loadCount = 0;

@@ -169,7 +169,8 @@ class TraceRecorder::Recording
         // A micro-op needs the place of an older one in the issue queue.
         uint64_t &issued = computed[committedOps++ % computed.size()];
         clock = std::max(clock, issued);
-        const Dataflow::Chain operands = dataflow.operands(*inst, clock);
+        const Dataflow::Chain operands =
+            dataflow.operands(*inst, clock, passageOf(inst).dispatched);
         issued = operands.computed;
 
         const bool loaded = inst->isMemRef() && access(inst, operands);
