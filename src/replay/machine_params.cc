@@ -29,10 +29,11 @@ declareCore(ParamSpecs &specs)
          ParamSpec::count("issue_width", "8", 1, 12, "instructions",
                           "Instructions that enter, and that retire, in a "
                           "cycle (gem5: every width of the O3 CPU)"),
-         ParamSpec::real("trace_ipc", "2.5", 0.01, 12, "instructions a cycle",
+         ParamSpec::real("trace_ipc", "1.5", 0.01, 12, "instructions a cycle",
                          "The rate of a trace's instructions while nothing "
                          "stalls; it stands for the register dependences and "
-                         "micro-ops that a trace lacks (replay only)"),
+                         "micro-ops that a trace lacks, unless gem5 recorded "
+                         "it (replay only)"),
          ParamSpec::count("window", "192", 8, 4096, "instructions",
                           "The reorder buffer (gem5: numROBEntries)"),
          ParamSpec::count("load_queue", "32", 2, 1024, "entries",
@@ -40,6 +41,9 @@ declareCore(ParamSpecs &specs)
          ParamSpec::count("store_buffer", "32", 2, 1024, "entries",
                           "Stores that have not completed in L1 (gem5: "
                           "SQEntries)"),
+         ParamSpec::count("store_width", "64", 1, 64, "bytes",
+                          "A wider store counts as several; gem5's x86 CPUs "
+                          "have 8 (replay only)"),
          ParamSpec::count("mispredict_penalty", "12", 0, 1000, "cycles",
                           "From a mispredicted branch's result to the next "
                           "instruction (replay only)"),

@@ -23,6 +23,9 @@ enum class Level : uint8_t
 
 struct Access
 {
+    // In `flags`: a store that hits in L1, but must ask L2 for leave to write.
+    static constexpr uint8_t Upgrade = 128;
+
     Addr addr = 0;
     // These three and `flags` are as in a Record, but `dependence` counts
     // accesses, and `value` is an offset in AccessBatch::values.

@@ -28,7 +28,7 @@ makeCache(const ParamSet &params, const std::string &name)
 
 Hierarchy::Hierarchy(const ParamSet &params, PageMap &pages, TagArray &llc)
     : pages(pages), l1(makeCache(params, "l1")), l2(makeCache(params, "l2")),
-      llc(llc)
+      llc(llc), storeWidth(params.count("store_width"))
 {}
 
 inline uint16_t
@@ -52,8 +52,11 @@ Hierarchy::lookUp(Access &access, AccessBatch &out)
     const size_t before = out.writeBacks.size();
     if (!peers.empty())
         snoop(lineOf(access.addr), write, out.writeBacks);
-    if (l1.touch(lineOf(access.addr), write))
+    if (l1.touch(lineOf(access.addr), write)) {
+        if (flushedAny && write && l1.setReadOnly(lineOf(access.addr), false))
+            access.flags |= Access::Upgrade;
         return;
+    }
     access.level = fill(lineOf(access.addr), write, out.writeBacks);
     access.writeBacks = out.writeBacks.size() - before;
 }
@@ -68,8 +71,9 @@ Hierarchy::filter(const Record *first, const Record *last,
             const uint8_t *end = values.data() + record->value;
             out.values.insert(out.values.end(), end - sizeof(Timing), end);
         }
-        if (data && (record->addr % LineBytes + record->size > LineBytes ||
-                     record->flags & Record::HasValue)) {
+        if (data &&
+            (record->addr % LineBytes + record->size > LineBytes ||
+             record->size > storeWidth || record->flags & Record::HasValue)) {
             split(*record, values, out);
         } else {
             Access &access = out.accesses.emplace_back();
@@ -116,6 +120,8 @@ Hierarchy::split(const Record &record, const std::vector<uint8_t> &values,
         access.dependence = renumber(record.dependence);
         access.size = std::min<unsigned>(record.size - done,
                                          LineBytes - addr % LineBytes);
+        if (record.op == Op::Store)
+            access.size = std::min<unsigned>(access.size, storeWidth);
         access.op = record.op;
         access.flags =
             done == 0 ? record.flags : record.flags & ~Record::Timed;
@@ -178,8 +184,14 @@ Hierarchy::fetch(Access &access, AccessBatch &out)
 void
 Hierarchy::flush(Access &access, AccessBatch &out)
 {
-    if (l1.clean(access.addr) || l2.clean(access.addr) ||
-        llc.clean(access.addr) || cleanPeers(access.addr)) {
+    // As in gem5, L1 gives up its leave to write along with the dirty data.
+    const bool in_l1 = l1.clean(access.addr);
+    if (in_l1) {
+        l1.setReadOnly(access.addr, true);
+        flushedAny = true;
+    }
+    if (in_l1 || l2.clean(access.addr) || llc.clean(access.addr) ||
+        cleanPeers(access.addr)) {
         out.writeBacks.push_back(access.addr);
         access.writeBacks = 1;
     }

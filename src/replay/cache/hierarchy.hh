@@ -61,6 +61,8 @@ class Hierarchy
     TagArray l2;
     TagArray &llc;
     std::vector<Hierarchy *> peers;
+    unsigned storeWidth;
+    bool flushedAny = false;
     uint64_t loadRecords = 0;
     uint64_t loadAccesses = 0;
     // For each recent load record, the number of its last access.

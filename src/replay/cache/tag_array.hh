@@ -61,7 +61,16 @@ class TagArray
     clean(Addr line)
     {
         Block *block = find(line);
-        return block && std::exchange(block->tag, line) & Dirty;
+        return block && std::exchange(block->tag, block->tag & ~Dirty) & Dirty;
+    }
+
+    // Says whether the line was read-only. It must be here.
+    bool
+    setReadOnly(Addr line, bool read_only)
+    {
+        Addr &tag = find(line)->tag;
+        return std::exchange(tag, (tag & ~ReadOnly) | read_only * ReadOnly) &
+               ReadOnly;
     }
 
     // Unlike touch(), this leaves the order of use alone.
@@ -82,6 +91,7 @@ class TagArray
     // A tag is the line's address, with its state in the low bits.
     static constexpr Addr Dirty = 1;
     static constexpr Addr Invalid = 2;
+    static constexpr Addr ReadOnly = 4;
 
     struct Block
     {
@@ -91,7 +101,7 @@ class TagArray
         bool
         holds(Addr line) const
         {
-            return (tag & ~Dirty) == line;
+            return (tag & ~(Dirty | ReadOnly)) == line;
         }
     };
 

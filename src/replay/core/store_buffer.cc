@@ -64,7 +64,9 @@ StoreBuffer::start()
         return;
     }
     if (entry.op == Op::Flush || !entry.line.pending()) {
-        timer = entry.time + uncore.latencies.l1Hit;
+        timer = entry.time + (entry.flags & Access::Upgrade
+                                  ? uncore.latencies.l2Hit
+                                  : uncore.latencies.l1Hit);
         return;
     }
     misses.await(entry.line, entry.time, [this] {

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <list>
 #include <set>
 
@@ -198,7 +199,7 @@ TEST(StoreBuffer, EveryStoreOfAConflictPaysItsMiss)
 TEST(StoreBuffer, HidesMissesUntilItIsFull)
 {
     Script script = sweep(Op::Store, 8, 8).add(Op::Compute, 9992);
-    EXPECT_EQ(measure(script, Ideal).at("cycles"), 10000 / 2.5);
+    EXPECT_EQ(measure(script, Ideal).at("cycles"), std::ceil(10000 / 1.5));
     const Metrics small =
         measure(script, Ideal + Settings{{"store_buffer", "4"}});
     EXPECT_NEAR(small.at("core_store_buffer_cycles"), 4 * MissCycles, 5);

@@ -107,5 +107,44 @@ TEST(Recording, AWrongPathLoadOverlapsTheMissThatItsBranchNeeds)
     EXPECT_EQ(metrics.at("cycles"), 50 + ToMemoryAndBack + LoadToUse);
 }
 
+TEST(Fence, HoldsBackALoadOfWhatIsStoredBehindIt)
+{
+    const auto loading = [](Addr addr) {
+        Script script;
+        script.add(Op::Load, 1, 4096)
+            .add(Op::Store, 1000, 0)
+            .add(Op::Fence, 1);
+        script.add(Op::Store, 1, 4096).add(Op::Load, 1, addr);
+        script.add(Op::Load, 1, 8192, 8, 1);
+        return measure(script, {{"device", "ideal"}}).at("cycles");
+    };
+    EXPECT_NEAR(loading(4096) - loading(4104), ToMemoryAndBack, 6);
+}
+
+TEST(Flush, MakesTheNextStoreToItsLineAskL2)
+{
+    const auto storing = [](Addr addr) {
+        Script script;
+        script.add(Op::Store, 1, 0).add(Op::Store, 1, 64).add(Op::Flush, 1, 0);
+        script.add(Op::Flush, 1, 0)
+            .add(Op::Store, 1, addr)
+            .add(Op::Store, 1, addr);
+        return measure(script, {{"device", "ideal"}}).at("cycles");
+    };
+    EXPECT_EQ(storing(0) - storing(64), 2 * (2 + 1) + 20 - 2);
+}
+
+TEST(StoreWidth, SplitsOnlyWiderStores)
+{
+    Script script;
+    script.add(Op::Store, 1, 0, 16)
+        .add(Op::Store, 1, 16, 8)
+        .add(Op::Load, 1, 0, 32);
+    const Metrics metrics = measure(script, {{"store_width", "8"}});
+    EXPECT_EQ(metrics.at("persistent_stores"), 3);
+    EXPECT_EQ(metrics.at("loads"), 1);
+    EXPECT_EQ(measure(script).at("persistent_stores"), 2);
+}
+
 } // anonymous namespace
 } // namespace secnvm::replay
