@@ -8,10 +8,8 @@ of the run, or the reason why it failed.
 
 # ruff: noqa: E402
 import argparse
-import json
 import shlex
 import sys
-from pathlib import Path
 from typing import Any
 
 # The script may lie in an installed package, which is not ours to write.
@@ -20,13 +18,12 @@ sys.dont_write_bytecode = True
 import _m5
 import m5
 import m5.debug
-from secnvm_gem5 import BadInputError, FailedRunError, load, region, table3
+from secnvm_gem5 import BadInputError, load, region, table3
 from secnvm_gem5.checkpoint import Checkpoint
 from secnvm_gem5.plugin import say
 from secnvm_gem5.program import Program, find_executable
 from secnvm_gem5.recording import Recording
-
-RESULT_FORMAT = 1
+from secnvm_gem5.result import run_and_record
 
 
 def parse_options() -> argparse.Namespace:
@@ -154,22 +151,6 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
     return {"scheme": scheme, "params": values, "stats": stats, **recording.report}
 
 
-def main() -> int:
-    options = parse_options()
-    path = Path(m5.options.outdir, "secnvm.json")
-    # If gem5 aborts, an earlier run's result must not pass for this one's.
-    path.unlink(missing_ok=True)
-    result: dict[str, Any] = {"format": RESULT_FORMAT, "gem5": _m5.core.gem5Version}
-    try:
-        result |= {"status": 0, **simulate(options)}
-    except FailedRunError as error:
-        result |= {"status": error.exit_status, "error": str(error)}
-        print(f"error: {error}", file=sys.stderr)
-    partial = path.with_suffix(".part")
-    partial.write_text(json.dumps(result, indent=1) + "\n")
-    partial.replace(path)
-    return int(result["status"])
-
-
 if __name__ == "__m5_main__":
-    sys.exit(main())
+    given = parse_options()
+    sys.exit(run_and_record(lambda: simulate(given)))

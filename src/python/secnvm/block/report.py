@@ -36,7 +36,16 @@ _COSTS = (
 )
 _CAUSES = tuple(
     _real(cause, f"time_{cause}_us")
-    for cause in "device aead hash splay verify metadata root seal".split()
+    for cause in [
+        "device",
+        "aead",
+        "hash",
+        "splay",
+        "verify",
+        "metadata",
+        "root",
+        "seal",
+    ]
 )
 _QUEUE = (
     _count("updates", "tree_updates"),

@@ -12,6 +12,7 @@ from secnvm.errors import InputError, RunError
 from secnvm.paths import source_root
 
 RESULT_FORMAT = 1
+_PROGRAM_SCRIPT = "secure_nvmm.py"
 _NOTICE = "secnvm: "
 _NO_CORE = "more threads than there are cores"
 _LOG_TAIL_BYTES = 1 << 16
@@ -19,7 +20,7 @@ _CAUSE = re.compile(r"(?:panic|fatal): .*|Assertion .* failed|^\w*Error: .*", re
 
 
 class Simulation:
-    """Runs configs/secure_nvmm.py for one scheme, with its files in `folder`."""
+    """Runs a script of configs/ for one scheme, with its files in `folder`."""
 
     def __init__(
         self,
@@ -27,6 +28,7 @@ class Simulation:
         scheme: str,
         options: Sequence[str],
         folder: Path,
+        script: str = _PROGRAM_SCRIPT,
     ) -> None:
         self.scheme = scheme
         self.folder = folder
@@ -35,12 +37,13 @@ class Simulation:
         self._gem5 = gem5[0]
         self._log = folder / "gem5.log"
         self._result = folder / "secnvm.json"
+        program = ("--progress", f"--stdout={self.stdout}", f"--stderr={self.stderr}")
         command = [
             *gem5,
             *(f"--outdir={folder}", "--listener-mode=off", "--dot-config="),
-            str(source_root() / "configs/secure_nvmm.py"),
-            *(f"--scheme={scheme}", "--progress"),
-            *(f"--stdout={self.stdout}", f"--stderr={self.stderr}"),
+            str(source_root() / "configs" / script),
+            f"--scheme={scheme}",
+            *(program if script == _PROGRAM_SCRIPT else ()),
             *options,
         ]
         try:
