@@ -170,6 +170,18 @@ def test_bad_input_names_its_cause(cli):
     assert "16777216" in cli.refuses("kv", "ycsb-a", *too_many)
 
 
+def test_progress_can_stop_a_run_within_a_long_close():
+    seen = []
+
+    def stop(now):
+        seen.append(now.done)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        metrics("deferred", functional=True, operations=1, records="1M", progress=stop)
+
+
 def test_a_batch_that_never_fills_is_pointed_out(caplog):
     metrics("hybrid", operations=100)
     assert "batch=100," in caplog.text

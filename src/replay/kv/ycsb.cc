@@ -10,7 +10,7 @@ namespace secnvm::kv
 namespace
 {
 
-constexpr uint64_t RequestsBetweenReports = 64;
+constexpr uint64_t StepsBetweenReports = 64;
 
 const Workload &
 findWorkload(const std::string &name)
@@ -66,10 +66,22 @@ runYcsb(const std::string &workload_name, const ParamSet &params, Store &store,
     Random random(params.count("seed"));
     KeyChooser chooser(records, params.real("theta"), random.next());
 
-    uint64_t appended = records;
-    for (uint64_t done = 0, requests = 0; done < operations; requests++) {
-        if (progress && requests % RequestsBetweenReports == 0)
+    uint64_t done = 0;
+    uint64_t steps = 0;
+    const auto step = [&] {
+        if (progress && steps++ % StepsBetweenReports == 0)
             progress(done);
+    };
+    // With real hashes one close can take long, and the user may want to stop.
+    const Interposer before = store.interposer;
+    store.interposer = [&](Log &log, const Call &call) {
+        step();
+        return before ? before(log, call) : log.submit(call);
+    };
+
+    uint64_t appended = records;
+    while (done < operations) {
+        step();
         const uint64_t key = sequential ? done % records : chooser.next();
         uint64_t length = 1;
         if (random.chance(workload.writes)) {
@@ -84,6 +96,7 @@ runYcsb(const std::string &workload_name, const ParamSet &params, Store &store,
         done += length;
     }
     store.verify();
+    store.interposer = before;
 }
 
 } // namespace secnvm::kv
