@@ -66,6 +66,12 @@ def test_a_malformed_line_is_named(run, name):
         run(FORMATS[name] + "1 2 x\n")
 
 
+@pytest.mark.parametrize(("separator", "name"), [(",", "tencent"), (" ", "disksim")])
+def test_the_separator_decides_where_the_numbers_cannot(run, separator, name):
+    got = run("5 16 8 1 1\n".replace(" ", separator))
+    assert got.provenance["source"] == f"{name} trace"
+
+
 def test_blkparse_flushes_and_discards(run):
     kinds = ["FWS [a]", "FN [a]", "FWFS 0 + 8 [a]", "WFS 8 + 8 [a]", "DS 0 + 8 [a]"]
     got = run("".join(f"8,0 0 1 0.1 7 D {kind}\n" for kind in kinds))

@@ -71,24 +71,33 @@ recogniseFormat(replay::InputFile &file, const std::string &asked)
     if (text.size() == HeadBytes)
         text = text.substr(0, text.find_last_of("\r\n"));
     std::vector<Fields> head;
+    bool commas = false;
     for (Fields fields; !text.empty();) {
         const size_t end = std::min(text.find_first_of("\r\n"), text.size());
-        if (splitTraceLine(text.substr(0, end), fields))
+        if (splitTraceLine(text.substr(0, end), fields)) {
             head.push_back(fields);
+            commas = text.substr(0, end).find_first_of(",;") !=
+                     std::string_view::npos;
+        }
         text.remove_prefix(std::min(end + 1, text.size()));
     }
     if (!head.empty() && head[0].size() == 4 && lowerCase(head[0][0]) == "fio")
-        return blockFormats().front();
+        return recogniseFormat(file, "fio");
+    if (!head.empty() && head[0].size() == 5 &&
+        lowerCase(head[0][0]) == "version")
+        return recogniseFormat(file, "cloudphysics");
 
-    const BlockFormat *best = nullptr, *tied = nullptr;
+    // Five numbers can fit several formats. Tencent's has commas and DiskSim's
+    // has none; CloudPhysics, which normally has a header, comes last.
+    const BlockFormat *best = nullptr;
     size_t most = 0;
     for (const BlockFormat &format : blockFormats()) {
-        if (const size_t read = linesRead(format, head); read > most) {
+        const size_t read = linesRead(format, head);
+        const bool favoured =
+            std::string_view(format.name) == "disksim" && !commas;
+        if (read > most || (read > 0 && read == most && favoured)) {
             best = &format;
-            tied = nullptr;
             most = read;
-        } else if (read == most) {
-            tied = &format;
         }
     }
     if (!best)
@@ -96,9 +105,6 @@ recogniseFormat(replay::InputFile &file, const std::string &asked)
             file.name() +
             ":1: this is no known block trace; --format with one of " +
             join(names) + " says what is wrong with it");
-    if (tied)
-        throw InputError(file.name() + " reads as both " + best->name +
-                         " and " + tied->name + "; choose with --format");
     return *best;
 }
 

@@ -80,6 +80,9 @@ CostCurve::CostCurve(const ParamSet &params, const std::string &name)
         points.emplace_back(*bytes, *time);
         at = end + 1;
     }
+    // The last point sets the time of the largest requests.
+    if (points.back().second > 1000 * points.back().first)
+        throw InputError(name + " is slower than the limit of 1 ms a byte");
 }
 
 Nanoseconds

@@ -24,7 +24,8 @@ class DynamicTree : public Tree
           probability(parts.params.flag("splay_window")
                           ? parts.params.real("splay_probability")
                           : 0),
-          onReads(parts.params.flag("splay_reads"))
+          onReads(parts.params.flag("splay_reads")),
+          followsLeaf(parts.params.is("splay_swap", "leaf"))
     {}
 
     void
@@ -40,8 +41,9 @@ class DynamicTree : public Tree
         const int64_t heat = hotnessOf(name(holder));
         int64_t steps = heat > 0 ? std::numeric_limits<int64_t>::max()
                                  : std::max<int64_t>(1, -heat / 2);
+        const unsigned first_side = side(holder);
         for (; steps > 0 && parent(holder) != NoNode; steps--)
-            step(holder, block, owner);
+            step(holder, block, first_side, owner);
     }
 
     void
@@ -54,7 +56,7 @@ class DynamicTree : public Tree
 
   private:
     void
-    step(NodeId node, uint64_t block, Rehasher &owner)
+    step(NodeId node, uint64_t block, unsigned first_side, Rehasher &owner)
     {
         const NodeId above = parent(node);
         if (parent(above) != NoNode) {
@@ -66,10 +68,13 @@ class DynamicTree : public Tree
             }
             rotate(above, coldestBut(above, side(node)), owner);
         }
-        const unsigned kept = slotToward(node, block);
-        if (arity == 2 && kept != side(node))
+        if (arity > 2) {
+            rotate(node, coldestBut(node, slotToward(node, block)), owner);
+            return;
+        }
+        if ((followsLeaf ? slotToward(node, block) : first_side) != side(node))
             swapChildren(node);
-        rotate(node, coldestBut(node, slotToward(node, block)), owner);
+        rotate(node, 1 - side(node), owner);
     }
 
     // The child in `given` keeps its depth. Its siblings rise with `node`, and
@@ -133,6 +138,7 @@ class DynamicTree : public Tree
     Random random;
     const double probability;
     const bool onReads;
+    const bool followsLeaf;
     FlatMap<int64_t> hotness;
 };
 
@@ -142,6 +148,10 @@ const Schemes dynamicDisk(
      Protection::Tree,
      {ParamSpec::real("splay_probability", "0.01", 0, 1, "",
                       "dmt: the chance that an update is followed by a splay"),
+      ParamSpec::choice(
+          "splay_swap", {"parent", "leaf"},
+          "dmt at arity 2: swap children by the side of the leaf's parent, as "
+          "the authors' code does, or so that the leaf rises"),
       ParamSpec::flag("splay_window", true, "dmt: splays are allowed at all"),
       ParamSpec::flag("splay_reads", false,
                       "dmt: a verification may splay too")},
