@@ -1,6 +1,7 @@
 """Markers, checkpoints, cores and the standard library, on the real gem5."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -189,6 +190,22 @@ def test_instructions_are_counted_over_all_cores(threads):
     results = secnvm.run([threads, "3"], "secure_wb", **options)
     # To drain, each other core commits one more.
     assert 5000 <= results["secure_wb"].metrics["instructions"] <= 5002
+
+
+@pytest.mark.skipif(
+    "GEM5_EXTRAS" not in os.environ,
+    reason="GEM5_EXTRAS does not name a gem5 with these sources built in",
+)
+def test_extras_gives_the_statistics_of_the_plug_in(threads, monkeypatch):
+    arguments = ([threads, "2"], ["sp", "coalescing"], {"cores": 2})
+    # The environment is on the program's stack, so it must keep its length.
+    binaries = (str(GEM5), os.environ["GEM5_EXTRAS"])
+    found = []
+    for binary, other in (binaries, binaries[::-1]):
+        monkeypatch.setenv("GEM5", binary)
+        monkeypatch.setenv("GEM5_EXTRAS", other)
+        found.append(run_program(*arguments).stats)
+    assert found[0] == found[1]
 
 
 def test_more_threads_than_cores_is_explained(threads):
