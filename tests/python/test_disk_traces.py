@@ -72,6 +72,18 @@ def test_the_separator_decides_where_the_numbers_cannot(run, separator, name):
     assert got.provenance["source"] == f"{name} trace"
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version,time,op,lbn,size\n1,5,2a,8,512\n", "/t:1: the columns"),
+        ("version,time,op,size,lbn\n1,#REF!,2a,512,8\n", "/t:2: the time"),
+    ],
+)
+def test_a_spreadsheets_damage_is_refused(run, text, message):
+    with pytest.raises(secnvm.InputError, match=message):
+        run(text)
+
+
 def test_blkparse_flushes_and_discards(run):
     kinds = ["FWS [a]", "FN [a]", "FWFS 0 + 8 [a]", "WFS 8 + 8 [a]", "DS 0 + 8 [a]"]
     got = run("".join(f"8,0 0 1 0.1 7 D {kind}\n" for kind in kinds))

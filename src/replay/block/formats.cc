@@ -245,7 +245,7 @@ blockFormats()
          nullptr},
         {"disksim", "time device sector sectors 0|1", parseDiskSim, nullptr},
         {"cloudphysics", "version,time,op,size,lbn", parseCloudPhysics,
-         nullptr},
+         nullptr, false},
     };
     return formats;
 }

@@ -40,6 +40,8 @@ struct BlockFormat
     std::optional<TraceEntry> (*parse)(const Fields &fields);
     // Null, or whether a line is a message or a summary.
     bool (*remark)(const Fields &fields);
+    // The offset comes before the length.
+    bool offsetFirst = true;
 };
 
 const std::vector<BlockFormat> &blockFormats();

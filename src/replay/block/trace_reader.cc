@@ -16,10 +16,10 @@ bool
 splitTraceLine(std::string_view line, Fields &fields)
 {
     fields.clear();
-    for (auto field = replay::takeField(line);
-         !field.empty() && field[0] != '#'; field = replay::takeField(line))
+    for (auto field = replay::takeField(line); !field.empty();
+         field = replay::takeField(line))
         fields.push_back(field);
-    return !fields.empty();
+    return !fields.empty() && fields[0][0] != '#';
 }
 
 // Column names or a title: words, where any request has two numbers or more.
@@ -31,6 +31,26 @@ isTitleLine(const Fields &fields)
             return field[0] >= '0' && field[0] <= '9';
         });
     return numbers < 2 && lowerCase(fields[0]) != "fio";
+}
+
+// Where a header names both the offset and the length, they must be where the
+// format has them: swapped numbers would read without an error.
+bool
+columnsMisplaced(const BlockFormat &format, const Fields &header)
+{
+    const auto column = [&](std::initializer_list<std::string_view> names) {
+        return size_t(std::find_if(header.begin(), header.end(),
+                                   [&](auto field) {
+                                       return std::count(names.begin(),
+                                                         names.end(),
+                                                         lowerCase(field)) > 0;
+                                   }) -
+                      header.begin());
+    };
+    const size_t offset = column({"offset", "lbn", "lba", "sector"});
+    const size_t length = column({"size", "length", "bytes", "count"});
+    return header.size() >= 5 && std::max(offset, length) < header.size() &&
+           (offset < length) != format.offsetFirst;
 }
 
 // Of the lines that open the file, those that the format can read.
@@ -136,6 +156,10 @@ BlockTraceReader::next()
             if (started || !isTitleLine(fields))
                 lines.fail(error.reason + " (" + chosen->name + ": " +
                            chosen->columns + ")");
+            if (columnsMisplaced(*chosen, fields))
+                lines.fail(
+                    std::string("the columns are not in the order of ") +
+                    chosen->name + ": " + chosen->columns);
         }
     }
     return std::nullopt;

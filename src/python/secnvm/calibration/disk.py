@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import itertools
 import logging
 import mmap
 import os
@@ -23,6 +24,7 @@ SCRATCH_BYTES = 64 << 20
 _HASH_SIZES = [64 << doubling for doubling in range(7)]
 _IO_KIB = (4, 16, 32, 64, 256, 1024)
 _CALLS = 200
+_LEAST_SAMPLES = 15
 
 
 def measure(bench: Bench) -> list[Cost]:
@@ -54,7 +56,7 @@ def measure(bench: Bench) -> list[Cost]:
 def _median(bench: Bench, sample: Callable[[], float]) -> float:
     """The median, because another process may interrupt any one sample."""
     deadline = time.monotonic() + bench.seconds
-    samples = [sample() for _ in range(3)]
+    samples = [sample() for _ in range(_LEAST_SAMPLES)]
     while time.monotonic() < deadline:
         samples.append(sample())
     return round(statistics.median(samples), 3)
@@ -97,10 +99,13 @@ def _time_io(bench: Bench, file: int, buffer: mmap.mmap) -> list[Cost]:
     costs = []
     for kind, call in (("read", os.preadv), ("write", os.pwritev)):
         bench.report(Progress(f"timing {kind}s"))
-        curve = ",".join(
-            f"{kib}KiB:{_median(bench, partial(transfer, call, kib))}"
-            for kib in _IO_KIB
-        )
+        times = {kib: _median(bench, partial(transfer, call, kib)) for kib in _IO_KIB}
+        if any(less > 1.5 * more for less, more in itertools.pairwise(times.values())):
+            logging.getLogger(__name__).warning(
+                f"larger {kind}s took less time than smaller ones, so the host is "
+                "probably busy; measure again, or with more --seconds"
+            )
+        curve = ",".join(f"{kib}KiB:{spent}" for kib, spent in times.items())
         note = f"Random {kind}s of a scratch file, one at a time, {how}."
         costs.append(Cost(f"device_{kind}_us", curve, note))
     note = "fdatasync after one write."
