@@ -112,6 +112,9 @@ def test_a_parameter_overrides_the_config_and_the_record_repeats(config):
     )
     assert (record.params["pcm_trcd"], record.params["pcm_twp"]) == (55, 200)
     assert secnvm.repeat(record).metrics == record.metrics
+    config(CONFIG + "tRP 3\n")
+    with pytest.raises(InputError, match="NVMain config has changed"):
+        secnvm.repeat(record)
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,14 @@ def test_trace_level_decides_only_where_the_format_leaves_it_open(trace):
         metrics(trace(["0x40 READ 1"]), trace_level="core")
 
 
+def test_a_filtered_trace_can_be_crashed_but_not_mixed(trace):
+    path = trace(f"{64 * i:#x} WRITE {1000 * i}" for i in range(20))
+    m = secnvm.crash(path, "sp", points=5)[0].metrics
+    assert m["recovered"] == m["points"] == 5
+    with pytest.raises(InputError, match="must run alone"):
+        secnvm.run(secnvm.mix(path, "gcc"), "sp", instructions=10)
+
+
 @pytest.mark.parametrize("tool", ["cat", "gzip", "xz", "zstd"])
 def test_a_compressed_trace_is_read_from_a_pipe(cli, trace, tool):
     path = trace(f"{i} W {4096 * i:#x} {'0' * 128} 0" for i in range(300))

@@ -102,7 +102,7 @@ fillNvmm(py::module_ &module)
         .def("format", &replay::TraceFile::format)
         .def("filtered", &replay::bypassesCaches)
         .def("notes",
-             [](const replay::TraceFile &file, const ParamSet &params) {
+             [](replay::TraceFile &file, const ParamSet &params) {
                  return asBytes(replay::traceNotes(file, params));
              })
         .def("sha256", &replay::TraceFile::sha256, WithoutGil());

@@ -150,9 +150,9 @@ noteOnPace(RequestTrace::Pace pace, const ParamSet &params)
 } // anonymous namespace
 
 bool
-bypassesCaches(const TraceSource &source, const ParamSet &params)
+bypassesCaches(TraceSource &source, const ParamSet &params)
 {
-    const auto *trace = dynamic_cast<const RequestTrace *>(&source);
+    auto *trace = dynamic_cast<RequestTrace *>(&source);
     const bool filtered = trace && trace->filtered();
     if (params.is("trace_level", "auto"))
         return filtered;
@@ -163,6 +163,8 @@ bypassesCaches(const TraceSource &source, const ParamSet &params)
             source.name() + ", which holds " +
             (filtered ? "a cache's misses" : "a core's loads and stores"));
     }
+    if (trace && !wanted)
+        trace->takeAsCore();
     return wanted;
 }
 
@@ -175,7 +177,7 @@ runPastCaches(TraceSource &source, const ParamSet &params,
 }
 
 std::vector<std::string>
-traceNotes(const TraceFile &file, const ParamSet &params)
+traceNotes(TraceFile &file, const ParamSet &params)
 {
     std::vector<std::string> notes;
     const auto *trace = dynamic_cast<const RequestTrace *>(&file);

@@ -13,8 +13,9 @@
 namespace secnvm::replay
 {
 
-// By the trace's format and `trace_level`. Throws InputError if they conflict.
-bool bypassesCaches(const TraceSource &source, const ParamSet &params);
+// Decides by the trace's format and `trace_level`, and tells the trace. Throws
+// InputError if they conflict.
+bool bypassesCaches(TraceSource &source, const ParamSet &params);
 
 // run(), for such a trace.
 std::vector<RunResult> runPastCaches(TraceSource &source,
@@ -23,8 +24,7 @@ std::vector<RunResult> runPastCaches(TraceSource &source,
 
 // What a run of this trace cannot show, and what it assumes. It comes after
 // the run.
-std::vector<std::string> traceNotes(const TraceFile &file,
-                                    const ParamSet &params);
+std::vector<std::string> traceNotes(TraceFile &file, const ParamSet &params);
 
 } // namespace secnvm::replay
 

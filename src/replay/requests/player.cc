@@ -190,6 +190,7 @@ RunResult
 RequestPlayer::finish()
 {
     const Cycles end = std::max(drain(), start + Cycles(1));
+    memory.publish();
     RunResult result{scheme, {}};
     result.stats.push_back(
         {{"core", "cycles", "cycles",

@@ -8,10 +8,11 @@ namespace secnvm::replay
 bool
 RequestTrace::next(Batch &batch)
 {
-    if (filtered() && !eitherLevel()) {
-        throw InputError(name() + " is a " + format() +
-                         " trace, which caches have filtered: it lacks the "
-                         "loads and stores that a core would run");
+    if (filtered() && !asCore) {
+        throw InputError(
+            name() + " is a " + format() +
+            " trace, which caches have filtered: it lacks the "
+            "loads and stores that a core would run, so it must run alone");
     }
     batch.clear();
     if (!nextRequests(pending))

@@ -56,6 +56,14 @@ class RequestTrace : public TraceReader
         return false;
     }
 
+    // Lets next() give records, for a trace of either level that looks
+    // filtered.
+    void
+    takeAsCore()
+    {
+        asCore = true;
+    }
+
     // Replaces the content by the next few thousand requests. Returns false
     // at the end. Throws InputError.
     virtual bool nextRequests(std::vector<MemoryRequest> &requests) = 0;
@@ -64,6 +72,7 @@ class RequestTrace : public TraceReader
 
   private:
     std::vector<MemoryRequest> pending;
+    bool asCore = false;
 };
 
 } // namespace secnvm::replay

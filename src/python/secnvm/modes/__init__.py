@@ -75,5 +75,7 @@ def _input_hashes(record: Record) -> dict[str, str | None]:
     return {
         f"the file behind {record.workload}": record.provenance.get("input_sha256"),
         "the standard input": record.provenance.get("stdin_sha256"),
+        "the NVMain config": record.provenance.get("nvmain_config_sha256"),
+        "the NVMain library": record.provenance.get("nvmain_sha256"),
         **record.provenance.get("files_sha256", {}),
     }

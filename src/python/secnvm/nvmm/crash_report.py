@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from secnvm.nvmm.report import notes
 from secnvm.nvmm.violations import violation
 from secnvm.records import Record
 from secnvm.tables import Block, Column, Metrics, plain, scheme_table
@@ -54,7 +55,7 @@ def describe(records: Sequence[Record]) -> list[Block]:
     for record in records:
         if lines := _remarks(record):
             blocks += [plain(""), *map(plain, lines)]
-    return blocks
+    return blocks + notes(first)
 
 
 def _remarks(record: Record) -> list[str]:

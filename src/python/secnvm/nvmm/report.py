@@ -92,10 +92,14 @@ def _device(records: Sequence[Record]) -> list[Block]:
     return [plain(""), plain(title), plain(""), scheme_table(records, columns)]
 
 
-def _notes(record: Record) -> list[Block]:
+def notes(record: Record) -> list[Block]:
+    """What the run had to assume about its traces and its device."""
+    sources = [record.provenance, *record.provenance.get("members", [])]
     keys = ("trace_notes", "device_notes")
-    notes = [note for key in keys for note in record.provenance.get(key, [])]
-    return [plain(text) for note in notes for text in ("", f"Note: {note}")]
+    found = [note for each in sources for key in keys for note in each.get(key, [])]
+    return [
+        plain(text) for note in dict.fromkeys(found) for text in ("", f"Note: {note}")
+    ]
 
 
 def describe(records: Sequence[Record]) -> list[Block]:
@@ -112,7 +116,7 @@ def describe(records: Sequence[Record]) -> list[Block]:
         *_cores(records),
         *_stalls(records),
         *_device(records),
-        *_notes(first),
+        *notes(first),
     ]
 
 
