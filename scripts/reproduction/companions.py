@@ -7,10 +7,23 @@ from pathlib import Path
 
 from reproduction import ROOT
 from reproduction.regenerate import Missing
-from secnvm import RunError
+from secnvm import InputError, RunError
+from secnvm.gem5.binary import find_gem5
+from secnvm.nvmm.devices import load_nvmain
+
+
+def _require_devices() -> None:
+    try:
+        find_gem5()
+        load_nvmain()
+    except InputError as error:
+        raise Missing(str(error)) from None
+
 
 # Each script, and a function that raises Missing if it cannot run here.
-SCRIPTS: dict[str, tuple[str, Callable[[], None]]] = {}
+SCRIPTS: dict[str, tuple[str, Callable[[], None]]] = {
+    "devices": ("scripts/compare-devices", _require_devices),
+}
 
 
 def run(name: str, output: Path) -> None:

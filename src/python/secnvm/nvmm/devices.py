@@ -5,7 +5,7 @@ import os
 import runpy
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -68,8 +68,7 @@ def exporting(
         yield
         return
     targets = _targets(wanted, named)
-    words = [workload] if isinstance(workload, str | os.PathLike) else workload
-    inputs += (*map(str, words), str(params.values()["nvmain_config"]))
+    inputs += (*_words(workload), str(params.values()["nvmain_config"]))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("", "secnvm-")))
         pipes = {}
@@ -93,6 +92,15 @@ def exporting(
                     shutil.copyfileobj(source, sink)
             except OSError as error:
                 raise RunError(f"cannot write {pipe}: {error.strerror}") from None
+
+
+def _words(workload: object) -> list[str]:
+    """Whatever may name a file in a trace, a command or a mix of those."""
+    if isinstance(workload, Mapping):
+        workload = list(workload.values())
+    if isinstance(workload, list | tuple):
+        return [word for each in workload for word in _words(each)]
+    return [str(workload)]
 
 
 def _targets(wanted: dict[str, str], schemes: Sequence[str]) -> dict[str, str]:
