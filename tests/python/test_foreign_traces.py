@@ -103,7 +103,7 @@ def test_a_filtered_trace_can_be_crashed_but_not_mixed(trace):
     path = trace(f"{64 * i:#x} WRITE {1000 * i}" for i in range(20))
     m = secnvm.crash(path, "sp", points=5)[0].metrics
     assert m["recovered"] == m["points"] == 5
-    with pytest.raises(InputError, match="must run alone"):
+    with pytest.raises(InputError, match="core of a mix"):
         secnvm.run(secnvm.mix(path, "gcc"), "sp", instructions=10)
 
 
