@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -77,7 +76,7 @@ class Checkpoint:
         try:
             if (self.folder / MANIFEST).exists():
                 manifest: dict[str, Any] = json.loads(
-                    (self.folder / MANIFEST).read_text()
+                    (self.folder / MANIFEST).read_bytes()
                 )
                 self._check(manifest)
                 return manifest
@@ -114,7 +113,10 @@ class Checkpoint:
             raise self._refusal("is damaged")
 
     def _new_folder(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix=".secnvm-", dir=self.folder.parent))
+        """Unlike a temporary folder, it is as readable as the user's others."""
+        folder = self.folder.with_name(f".secnvm-{os.urandom(6).hex()}.part")
+        folder.mkdir()
+        return folder
 
     def _unwritable(self, error: OSError) -> BadInputError:
         return BadInputError(
