@@ -81,6 +81,7 @@ def in_gem5(workload: Workload, scheme: str) -> Stats:
     if missing or json.loads(kept.read_text())["key"] != key:
         print(f"gem5: {workload.name}, {scheme}", file=sys.stderr)
         Path(f"{workload.name}.region.json").unlink(missing_ok=True)
+        record = [f"--record={trace}"] if scheme == "insecure" else []
         results = run_program(
             workload.words(),
             [scheme],
@@ -90,7 +91,8 @@ def in_gem5(workload: Workload, scheme: str) -> Stats:
             instructions=INSTRUCTIONS,
             stdout=Path(os.devnull),
             checkpoint=Path(f"{workload.name}.checkpoint"),
-            script_options=[f"--record={trace}"] if scheme == "insecure" else [],
+            # xz holds a pipe open, so each of its runs must skip afresh.
+            script_options=["--checkpoint-optional", *record],
         )
         run = {"key": key, "gem5": results.version}
         with atomic_output(kept) as partial:

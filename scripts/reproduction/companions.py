@@ -20,9 +20,17 @@ def _require_devices() -> None:
         raise Missing(str(error)) from None
 
 
+def _require_gem5() -> None:
+    try:
+        find_gem5()
+    except InputError as error:
+        raise Missing(str(error)) from None
+
+
 # Each script, and a function that raises Missing if it cannot run here.
 SCRIPTS: dict[str, tuple[str, Callable[[], None]]] = {
     "devices": ("scripts/compare-devices", _require_devices),
+    "engines": ("scripts/compare-engines", _require_gem5),
 }
 
 
