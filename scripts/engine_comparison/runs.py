@@ -61,8 +61,12 @@ def enter(folder: Path, gem5: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
     text = (LICENCES / "GPL-3").read_text()
-    Path("text").write_text(text)
-    Path("words").write_text("\n".join(text.split() * 3) + "\n")
+    inputs = {"text": text, "words": "\n".join(text.split() * 3) + "\n"}
+    for name, content in inputs.items():
+        # A checkpoint is refused once its input has been written again.
+        if not Path(name).exists():
+            with atomic_output(name) as partial:
+                partial.write_text(content)
     kept = {
         name: value
         for name, value in os.environ.items()
