@@ -181,11 +181,12 @@ replayDisk(const Workload &workload, const ParamSet &params,
         stats.reset();
         driver.measure([&done] { done = true; });
     });
-    for (uint64_t turn = 0; !done; turn++) {
+    uint64_t turns = 0;
+    while (!done) {
         if (events.empty())
             throw RunError("the disk stopped with requests outstanding");
         events.runNext();
-        if (hook && turn % 256 == 0)
+        if (hook && turns++ % 256 == 0)
             hook(driver.completed());
     }
     addLeafDepths(params, disk, stats);
