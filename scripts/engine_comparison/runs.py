@@ -105,7 +105,7 @@ def in_gem5(workload: Workload, scheme: str) -> Stats:
     return stats
 
 
-def _replay(trace: Path, region: dict[str, int], params: Stats) -> dict[str, Stats]:
+def _replay(trace: Path, region: dict[str, Any], params: Stats) -> dict[str, Stats]:
     results = secnvm.run(trace, list(SCHEMES), params=params, jobs=1, **region)
     return {scheme: dict(results[scheme].metrics) for scheme in SCHEMES}
 
