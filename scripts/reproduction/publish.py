@@ -45,7 +45,8 @@ def summaries(output: Path) -> None:
         (folder / "README.md").write_text(_gallery(name, about.title, studies))
 
         html.append(page.heading(about.title))
-        html += [page.paragraph(_plain(x)) for x in (cited, about.method, tally)]
+        paragraphs = [cited, *about.method.split("\n\n"), tally]
+        html += [page.paragraph(_plain(each)) for each in paragraphs]
         plain = [[_plain(cell) for cell in row] for row in claims]
         html.append(page.table(_HEADINGS, plain, style="words"))
         for figure in _figures(studies):
