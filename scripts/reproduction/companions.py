@@ -29,6 +29,7 @@ def _require_gem5() -> None:
 
 # Each script, and a function that raises Missing if it cannot run here.
 SCRIPTS: dict[str, tuple[str, Callable[[], None]]] = {
+    "crashes": ("scripts/crash-results", lambda: None),
     "block": ("scripts/block-results", lambda: None),
     "devices": ("scripts/compare-devices", _require_devices),
     "engines": ("scripts/compare-engines", _require_gem5),
