@@ -199,9 +199,19 @@ def _sensitivity(tables: dict[str, Table]) -> Iterator[Claim]:
         "Sec. VII",
         "largest change of a scheme's slowdown, metadata caches of 32 to 256 KiB",
         0.02,
-        _spread(tables["profiles-metadata"]),
+        _spread(tables["profiles-metadata"], "slowdown"),
         unit="%",
         bound="at most",
+        experiments=[
+            Experiment(
+                "Against one fixed baseline, since `secure_wb` gains most from them",
+                _spread(tables["profiles-metadata"], "cycles"),
+            )
+        ],
+    )
+    small = tables["why-sizes"].geomean("cycles", change="durable, LLC of 1MiB")
+    large = tables["why-epochs"].geomean(
+        "cycles", scheme="coalescing", change="slow, durable"
     )
     yield Claim(
         "Sec. VII",
@@ -210,14 +220,18 @@ def _sensitivity(tables: dict[str, Table]) -> Iterator[Claim]:
         tables["profiles-llc"].geomean("slowdown", llc="1MiB") - 1,
         unit="%",
         experiments=[
-            Experiment(_CHANGES["slow, durable"], resized("durable, LLC of 1MiB") - 1)
+            Experiment(_CHANGES["slow, durable"], resized("durable, LLC of 1MiB") - 1),
+            Experiment(
+                "With both, against the baseline of 4 MiB",
+                changed("slow, durable") * small / large - 1,
+            ),
         ],
     )
 
 
-def _spread(table: Table) -> float:
+def _spread(table: Table, metric: str) -> float:
     by_scheme = (
-        [table.geomean("slowdown", scheme=s, caches=c) for c in table.labels("caches")]
+        [table.geomean(metric, scheme=s, caches=c) for c in table.labels("caches")]
         for s in table.labels("scheme")
     )
     return max(max(each) / min(each) - 1 for each in by_scheme)
