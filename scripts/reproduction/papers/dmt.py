@@ -13,7 +13,8 @@ The paper measured a real driver on an NVMe disk, for 15 minutes a point. Ours i
 and 5, so the binary tree's numbers are implied. Unless a row says otherwise, the
 workload is Zipf 2.5 with 1% reads, in 32 KiB I/Os on 64 GiB. Figures 13 and 16 take
 `ideal_metadata`, since so short a run cannot warm the hash cache of a flat workload.
-There the optimal tree gains only by knowing a finite trace.
+There the optimal tree gains only by knowing a finite trace, and `dmt` loses more the
+longer it runs: see [the later windows](dmt/dmt-why-uniform.csv).
 
 Figure 6 has the paper's shape only when finding each sibling costs time, which is
 an input: by SHA-256 alone, a 64-ary tree is cheaper than a binary one. In Figure 9
