@@ -15,7 +15,8 @@ read off a published graph. An *input* was given to the model, and an *implied* 
 follows from inputs by arithmetic, so only a *prediction* reproduces anything. The gap
 is ours over the published number, less one; a bound that we meet has none. Where it
 exceeds {TOLERANCE:.0%}, experiments change one assumption at a time and give the number
-again. One that closes a gap shows a sufficient cause, not what the authors did."""
+again. They were chosen knowing the gap, so one that closes it shows a sufficient cause,
+not what the authors did."""
 _HEADINGS = ("Source", "Quantity", "Published", "Ours", "Gap", "Role", "Experiments")
 
 

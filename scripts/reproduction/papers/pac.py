@@ -38,11 +38,11 @@ def _policies(tables: dict[str, Table]) -> Iterator[Claim]:
         "Without the fitted cost of a root write, which only `sync` pays",
         speedup(tables["why"], "pac", "dmt", change="no root write"),
     )
-    for target, published in (("1K", 2.3), ("1M", 1)):
+    for target, expected in (("1K", 2.3), ("1M", 1.0)):
         gain = step(rate, "rate", target, "sync")
         what = f"`pac` over `sync` at {target} updates a second"
         tried = [unfitted] if target == "1M" else []
-        yield Claim("Fig. 10", what, published, gain, unit="x", experiments=tried)
+        yield Claim("Fig. 10", what, expected, gain, unit="x", experiments=tried)
 
     gain = speedup(fsync, "pac", "dmt", fsync_period=100)
     what = "`pac` over `sync`, a flush every 100 writes"

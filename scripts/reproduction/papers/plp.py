@@ -87,8 +87,13 @@ def _strict(main: Table, why: Table) -> Iterator[Claim]:
         ("slowdown under `sp`", 45.3, "slowdown", "sp"),
     ):
         value = main.one(metric, workload="gamess", scheme=scheme, **_HEAP)
-        role = "input" if scheme == "secure_wb" else "implied"
-        yield Claim("Sec. VII", f"gamess: {what}", published, value, role=role)
+        yield Claim(
+            "Sec. VII",
+            f"gamess: {what}",
+            published,
+            value,
+            role="input" if scheme == "secure_wb" else "implied",
+        )
 
 
 def _rates(main: Table) -> Iterator[Claim]:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -180,26 +181,31 @@ def load_sweep(folder: StrPath) -> Sweep:
 
 
 def _checked(content: dict[str, Any]) -> Sweep:
+    stored = content["dimensions"]
     sweep = Sweep(
         title=str(content["title"]),
         description=str(content["description"]),
         mode=str(content["mode"]),
-        dimensions={name: list(each) for name, each in content["dimensions"].items()},
+        dimensions={n: list(stored[n]) for n in ("workload", "scheme", *stored)},
         metrics={name: str(unit) for name, unit in content["metrics"].items()},
         rows=list(content["rows"]),
         plots=[PlotSpec.parse(each) for each in content["plots"]],
         made_by=str(content["made_by"]),
     )
     labels = {name: set(each) for name, each in sweep.dimensions.items()}
-    if list(labels)[:2] != ["workload", "scheme"] or not (sweep.rows and sweep.metrics):
+    if not (sweep.rows and sweep.metrics):
         raise ValueError("it has no runs")
     for number, row in enumerate(sweep.rows, 1):
         known = all(row[name] in each for name, each in labels.items())
-        numbers = all(isinstance(row.get(m, 0), int | float) for m in sweep.metrics)
+        numbers = all(_is_number(row.get(name, 0)) for name in sweep.metrics)
         texts = isinstance(row["status"], str) and isinstance(row["message"], str)
         if not (known and numbers and texts):
             raise ValueError(f"row {number} does not fit its columns")
     return sweep
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def load_frame(folder: StrPath) -> "pandas.DataFrame":
