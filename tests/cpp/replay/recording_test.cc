@@ -64,7 +64,7 @@ TEST(Recording, MicroOpsFillTheWindow)
         for (Addr i = 0; i < 900; i++)
             out.add(recordOf(Op::Load, i * 64), Timing{64, 8, 0, 0});
     });
-    EXPECT_NEAR(900 * ToMemoryAndBack / metrics.at("cycles"), 192 / 64, 0.1);
+    EXPECT_NEAR(900 * ToMemoryAndBack / metrics.at("cycles"), 192.0 / 64, 0.1);
 }
 
 TEST(Recording, AddsArithmeticToTheLatencyOfTheReplayedCaches)

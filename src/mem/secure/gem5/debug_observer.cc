@@ -137,8 +137,11 @@ class DebugObserver : public secnvm::nvmm::Observer
     }
 
     void
-    rootCommitted(const Persist *persist) override {
-DPRINTFS(BmtScheduler, parts.scheduler, "%s commits the root\n", persist ? csprintf("persist %d", persist->id) : "the epoch"); }
+    rootCommitted(const Persist *persist) override
+    {
+        DPRINTFS(BmtScheduler, parts.scheduler, "%s commits the root\n",
+                 persist ? csprintf("persist %d", persist->id) : "the epoch");
+    }
 
     void
     epochCompleted(EpochId epoch) override
