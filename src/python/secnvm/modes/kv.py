@@ -70,7 +70,7 @@ def kv(
             params=dict(chosen),
             metrics={stat.name: value for stat, value in stats},
             provenance=provenance(
-                source="generator", input_sha256=None, arguments={"workload": workload}
+                source="generated", input_sha256=None, arguments={"workload": workload}
             ),
         )
 
