@@ -156,6 +156,8 @@ def test_calibrate_leaves_only_a_profile_that_disk_reads(cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('secnvm_host = "1"\n', r"h.toml:1: .* without quotes"),
+        ("secnvm_host = true\n", r"h.toml:1: .* whole number"),
         ("secnvm_host = 2\n", r"h.toml:1: .* version 2"),
         ("secnvm_host = 1\n[kv]\nx = 1\n", r"no \[disk\] table"),
         ("secnvm_host = 1\n[disk]\naead_s = 1\n", r"h.toml:3: .*'aead_us'"),

@@ -68,6 +68,11 @@ def read_section(path: StrPath, mode: str) -> dict[str, Setting]:
             f"{path} is not a host profile: it has no line '{_VERSION_KEY} = "
             f"{VERSION}'; secnvm calibrate writes one"
         )
+    if type(version.value) is not int:
+        raise InputError(
+            f"{version.place}: {_VERSION_KEY} must be a whole number without quotes, "
+            f"as in {_VERSION_KEY} = {VERSION}"
+        )
     if version.value != VERSION:
         raise InputError(
             f"{version.place}: this host profile has version {version.value!r}, and "

@@ -18,16 +18,19 @@ from secnvm.cli import commands
 from secnvm.cli.process import handle_signals, show_warnings
 from secnvm.errors import RunError, SecnvmError
 
+# For the other commands, `--` only ends the options.
+_RUN_PROGRAMS = ("run", "crash", "timeline", "trace")
+
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     words = list(sys.argv[1:] if argv is None else argv)
-    # The parser would drop the `--` that tells a program from a workload.
-    program = None
-    if "--" in words:
-        at = words.index("--")
-        words, program = words[:at], words[at + 1 :]
     if words and not words[0].startswith("-"):
         words[0] = words[0].lower()
+    # The parser would drop the `--` that tells a program from a workload.
+    program = None
+    if "--" in words and words[0] in _RUN_PROGRAMS:
+        at = words.index("--")
+        words, program = words[:at], words[at + 1 :]
 
     handle_signals()
     show_warnings()

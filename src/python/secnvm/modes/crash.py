@@ -1,18 +1,20 @@
 """`secnvm crash`: crashes a run at many cycles, recovers, and judges the result."""
 
+import logging
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from secnvm import files, values
+from secnvm import files, unused, values
 from secnvm._native import nvmm
 from secnvm._native.base import ParamSet
 from secnvm.errors import InputError
 from secnvm.files import StrPath
 from secnvm.modes import Mode
 from secnvm.nvmm import crash_metrics, workloads
+from secnvm.nvmm.engines import Stats
 from secnvm.nvmm.job import Job
 from secnvm.progress import Reporter
 from secnvm.records import Record, Results
@@ -84,6 +86,7 @@ def crash(
             stats = job.simulate(job.schemes, outdir, progress)
             job.params.set("probe_dir", "")
             shutil.copyfile(Path(folder, f"{job.schemes[0]}.image"), out)
+    _point_out_empty_checks(job.params, stats)
     return Results(
         job.record(
             "crash", name, crash_metrics.derive(stats[name], job.params.values())
@@ -99,6 +102,21 @@ def _choose_points(settings: Settings) -> None:
         params.set("crash_cycle", str(cycle))
     if params.values()["crash_points"] == "none":
         raise InputError("crash_points=none tries nothing; use `secnvm run` for that")
+
+
+def _point_out_empty_checks(params: ParamSet, stats: Mapping[str, Stats]) -> None:
+    """Each of these passes more easily than the check that the user had in mind."""
+    warn = logging.getLogger(__name__).warning
+    if not any(
+        each["persistent_stores"] or each["persists"] for each in stats.values()
+    ):
+        warn("nothing that was measured had to persist, so recovering proves little")
+    if (cycle := params.values()["crash_cycle"]) == "any":
+        return
+    unused.warn(params, crash_metrics.default_params(), ["crash_points"], "beside --at")
+    for name, each in stats.items():
+        if int(cycle) > each["cycles"]:
+            warn(f"{name} ended at cycle {each['cycles']}, before the crash at {cycle}")
 
 
 def _set_points(params: ParamSet, given: object) -> None:

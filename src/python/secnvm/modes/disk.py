@@ -1,8 +1,10 @@
 """`secnvm disk`: what each integrity design costs a workload at the block layer."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from secnvm import unused
 from secnvm._native import block
 from secnvm._native.base import ParamSet
 from secnvm.block import host, workloads
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 # Fixed, so that a scheme added later does not change what a script prints.
 DEFAULT_SCHEMES = ("plain", "aead", "balanced", "dmt", "huffman")
+_POLICY_PARAMS = {
+    "batch": ("batch_size",),
+    "pac": ("queue_entries", "queue_low_mark", "background_rate", "queue_override"),
+}
 
 
 def disk(
@@ -72,6 +78,7 @@ def disk(
     for name, metrics in stats.items():
         if metrics["integrity_failures"] and not metrics["attacks"]:
             raise RunError(f"{name} failed an integrity check that nothing caused")
+    _point_out_unused(load, settings.params, stats)
     return Results(
         Record(
             mode="disk",
@@ -96,6 +103,25 @@ def disk(
         )
         for name in named
     )
+
+
+def _point_out_unused(
+    load: workloads.Workload,
+    params: ParamSet,
+    stats: Mapping[str, Mapping[str, float]],
+) -> None:
+    given, defaults = params.values(), block.default_params()
+    if load.format is not None:
+        unused.warn(params, defaults, ("io_size", "read_ratio"), "on a trace")
+    for policy, names in _POLICY_PARAMS.items():
+        if given["policy"] != policy:
+            unused.warn(params, defaults, names, f"without policy={policy}")
+    spared = [name for name, metrics in stats.items() if not metrics["attacks"]]
+    if given["attack"] != "none" and spared:
+        logging.getLogger(__name__).warning(
+            f"attack={given['attack']} never struck {', '.join(spared)}: it needs a "
+            f"read that it can spoil after attack_after={given['attack_after']} I/Os"
+        )
 
 
 def _replay(

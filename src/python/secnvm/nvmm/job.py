@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from secnvm import values
+from secnvm import kernels, unused, values
 from secnvm._native import nvmm
 from secnvm.errors import InputError
 from secnvm.files import StrPath
@@ -85,7 +85,25 @@ class Job:
                 f"the {self.load.kind} ended after {measured:,} of the "
                 f"{self.region.instructions:,} instructions that were to be measured"
             )
+        self._point_out_unused()
         return done.stats
+
+    def _point_out_unused(self) -> None:
+        def warn(names: Sequence[str], why: str) -> None:
+            unused.warn(self.params, nvmm.default_params(), names, why)
+
+        load = self.load
+        members = load.members if isinstance(load, workloads.Mix) else [load]
+        kinds = {type(each) for each in members}
+        if workloads.Kernel not in kinds:
+            warn(kernels.PARAMS, "on a workload that is not a built-in kernel")
+        if workloads.Profile not in kinds:
+            warn(
+                ("profile_ipc", "page_locality"),
+                "on a workload that is not a statistical profile",
+            )
+        if kinds == {workloads.Profile}:
+            warn(("trace_ipc",), "on a statistical profile; its rate is profile_ipc")
 
     def record(
         self, mode: str, scheme: str, metrics: Mapping[str, int | float]

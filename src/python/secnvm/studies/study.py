@@ -127,7 +127,12 @@ class _Reader:
 
     def _check_version(self) -> None:
         given = self._top.get("version", Setting("version", VERSION))
-        if given.value != VERSION or isinstance(given.value, bool):
+        if type(given.value) is not int:
+            raise InputError(
+                f"{given.place}: version is that of the study format, a whole number "
+                f"without quotes, as in version = {VERSION}"
+            )
+        if given.value != VERSION:
             raise InputError(
                 f"{given.place}: the study has version {given.value!r}, and secnvm "
                 f"{__version__} reads version {VERSION}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from secnvm import files
+from secnvm import files, values
 from secnvm._native import nvmm
 from secnvm.errors import InputError
 from secnvm.files import StrPath
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SCHEMES = ("sp", "pipeline", "o3", "coalescing")
 DEFAULT_PERSISTS = 24
+_MOST_PERSISTS = 1_000_000
 _FORMATS = ("json", "png", "pdf", "svg")
 
 
@@ -87,7 +88,11 @@ def timeline(
         "instructions": instructions,
     }
     settings = Settings(nvmm.default_params(), config, options, params, overrides)
-    count = settings.count("persists", DEFAULT_PERSISTS, least=1)
+    count = settings.option(
+        "persists",
+        lambda given: values.count("persists", given, 1, _MOST_PERSISTS),
+        DEFAULT_PERSISTS,
+    )
     with tempfile.TemporaryDirectory(prefix="secnvm-") as folder:
         settings.params.set("timeline_persists", str(count))
         settings.params.set("probe_dir", folder)
