@@ -61,3 +61,9 @@ def test_too_many_persists_are_refused_by_the_name_that_was_typed():
 def test_a_quoted_study_version_is_explained(cli, tmp_path):
     (tmp_path / "s.toml").write_text('version = "1"\nworkloads = ["gcc"]\n')
     assert "without quotes" in cli.refuses("sweep", "s.toml", "-o", "out")
+
+
+def test_a_trace_without_instructions_explains_its_zeros(tmp_path, caplog):
+    (tmp_path / "stores").write_text("S 0x1000 8\n")
+    assert secnvm.run(tmp_path / "stores", "sp")[0].metrics["persists"] == 1
+    assert "only I lines" in caplog.text

@@ -85,6 +85,11 @@ class Job:
                 f"the {self.load.kind} ended after {measured:,} of the "
                 f"{self.region.instructions:,} instructions that were to be measured"
             )
+        if not measured and self.load.identity().get("trace_format") == "secnvm":
+            logging.getLogger(__name__).warning(
+                "the trace has no instructions, so ipc and ppki are given as 0; only "
+                "I lines count as instructions"
+            )
         self._point_out_unused()
         return done.stats
 
