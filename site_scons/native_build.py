@@ -54,7 +54,7 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     )
     # Fat objects let the module inline across files, while each test program
     # links in a moment from the same objects.
-    core = _objects(env, core_folders(), ["-O2", "-flto", "-ffat-lto-objects"])
+    core = _objects(env, core_folders(), ["-O3", "-flto", "-ffat-lto-objects"])
 
     headers = dict(prerequisites.CORE)
     includes = []
@@ -107,7 +107,7 @@ def _add_module(env: Any, core: list[Any], includes: list[str]) -> None:
         "build/obj/source_digest.cc",
         [f'extern const char SourceDigest[] = "{_source_digest()}";'],
     )
-    env.Append(LINKFLAGS=["-shared", "-O2", "-flto=auto"])
+    env.Append(LINKFLAGS=["-shared", "-O3", "-flto=auto"])
     module = env.Program(
         env.File(MODULE), core + bindings + env.Object(digest), PROGSUFFIX=""
     )

@@ -9,15 +9,15 @@ EventQueue::runNext()
     assert(!empty());
     advance(earliest);
     const unsigned index = clock.count() % Slots;
-    Slot &slot = wheel[index];
-    while (slot.head != None) {
-        const uint32_t id = slot.head;
-        // A copy, because the callback may add events and move the nodes.
-        const Callback callback = nodes[id].callback;
-        slot.head = nodes[id].next;
-        nodes[id].next = spare;
-        spare = id;
-        callback();
+    while (Node *last = wheel[index]) {
+        Node &first = *last->next;
+        last->next = first.next;
+        if (&first == last)
+            wheel[index] = nullptr;
+        // In place: copying a Callback that was just written stalls the host.
+        first.callback();
+        first.next = spare;
+        spare = &first;
     }
     occupied[index / 64] &= ~(uint64_t(1) << index % 64);
     if (occupied[index / 64] == 0)
@@ -28,8 +28,7 @@ EventQueue::runNext()
 void
 EventQueue::grow()
 {
-    spare = static_cast<uint32_t>(nodes.size());
-    nodes.emplace_back();
+    spare = &nodes.emplace_back();
 }
 
 void

@@ -8,8 +8,8 @@
 #include <array>
 #include <cassert>
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <vector>
 
 #include "mem/secure/base/callback.hh"
 #include "mem/secure/base/types.hh"
@@ -20,6 +20,10 @@ namespace secnvm
 class EventQueue
 {
   public:
+    EventQueue() = default;
+    EventQueue(const EventQueue &) = delete;
+    EventQueue &operator=(const EventQueue &) = delete;
+
     Cycles
     now() const
     {
@@ -84,41 +88,32 @@ class EventQueue
   private:
     // A timing wheel holds the next `Slots` cycles, and a map the rest.
     static constexpr unsigned Slots = 4096;
-    static constexpr uint32_t None = ~uint32_t(0);
 
     struct Node
     {
         Callback callback;
-        uint32_t next = None;
-    };
-
-    struct Slot
-    {
-        uint32_t head = None;
-        uint32_t tail = None;
+        Node *next = nullptr;
     };
 
     Callback &
     append(Cycles when)
     {
-        if (spare == None)
+        if (!spare)
             grow();
-        const uint32_t id = spare;
-        Node &node = nodes[id];
+        Node &node = *spare;
         spare = node.next;
 
-        node.next = None;
-
         const unsigned index = when.count() % Slots;
-        Slot &slot = wheel[index];
-        if (slot.head == None) {
-            slot.head = id;
+        Node *&last = wheel[index];
+        if (last) {
+            node.next = last->next;
+            last->next = &node;
+        } else {
+            node.next = &node;
             occupied[index / 64] |= uint64_t(1) << index % 64;
             occupiedWords |= uint64_t(1) << index / 64;
-        } else {
-            nodes[slot.tail].next = id;
         }
-        slot.tail = id;
+        last = &node;
         return node.callback;
     }
 
@@ -137,12 +132,13 @@ class EventQueue
 
     Cycles clock;
     Cycles earliest = Cycles::never();
-    uint32_t spare = None;
+    Node *spare = nullptr;
     uint64_t occupiedWords = 0;
-    std::vector<Node> nodes;
+    std::deque<Node> nodes;
     std::multimap<Cycles, Callback> distant;
     std::array<uint64_t, Slots / 64> occupied{};
-    std::array<Slot, Slots> wheel{};
+    // The last event of each cycle, in a circular list.
+    std::array<Node *, Slots> wheel{};
 };
 
 } // namespace secnvm
