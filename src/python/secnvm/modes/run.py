@@ -85,9 +85,9 @@ def run(
     )
     schemes = list(dict.fromkeys([*job.schemes, metrics.BASELINE]))
     stats = job.simulate(schemes, outdir, progress, checkpoint)
-    if (fault := job.params.values()["fault"]) != "none" and "points" not in stats[
-        schemes[0]
-    ]:
+    params_used = job.params.values()
+    fault = params_used["fault"]
+    if fault != "none" and params_used["crash_points"] == "none":
         logging.getLogger(__name__).warning(
             f"fault={fault} was never injected: no line that it alters was read"
         )
