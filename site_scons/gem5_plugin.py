@@ -2,7 +2,7 @@
 
 It reads the SConscript that gem5's own build reads under EXTRAS, so the two
 routes cannot drift apart. The loader inside gem5 also imports this file, for
-`library_name`, so it imports nothing from SCons.
+`library_name`, so it imports neither SCons nor, at its top, its neighbours.
 """
 
 import json
@@ -131,6 +131,8 @@ def _python_headers(env: Any, gem5: Gem5Tree) -> str:
 
 def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> Any:
     """Runs gem5's generators of parameter classes and debug flags."""
+    import units
+
     targets, commands = [], []
 
     def run(target: str, tool: str, before: list[str], after: list[str]) -> None:
@@ -146,7 +148,7 @@ def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> Any:
         arguments = [name, text, "False", ":".join(parts)]
         run(f"debug/{name}.hh", "debugflaghh.py", [], arguments)
 
-    listed = _text(env, out / "generators.json", [json.dumps(commands)])
+    listed = units.text(env, out / "generators.json", [json.dumps(commands)])
     command = [gem5.build / "gem5py_m5", GENERATOR, ADAPTERS, listed[0].abspath]
     return env.Command(
         targets,
@@ -155,17 +157,10 @@ def _generate(env: Any, gem5: Gem5Tree, contents: Contents, out: Path) -> Any:
     )
 
 
-def _includes(sources: list[Path]) -> list[str]:
-    """Makes one unit of many files, so that their headers are parsed once."""
-    return [f'#include "{each.relative_to(SOURCES)}"' for each in sources]
-
-
-def _text(env: Any, path: Path, lines: list[str]) -> Any:
-    return env.Textfile(str(path), [env.Value(line) for line in [*lines, ""]])
-
-
 def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     """Declares the plug-in, in `output_folder`, and returns its node."""
+    import units
+
     gem5 = Gem5Tree.of(Path(gem5_binary))
     out = Path(output_folder).resolve()
     contents = _read_sconscript()
@@ -188,7 +183,7 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     if os.environ.get("SECNVM_GEM5_HEADERS_ONLY"):
         # For clang-tidy and editors, which need the headers but no library.
         flags = [f"-D{each}" for each in defines] + [f"-isystem{h}" for h in headers]
-        return [generated, _text(env, out / "compile_flags.txt", flags)]
+        return [generated, units.text(env, out / "compile_flags.txt", flags)]
 
     inside = env.Clone(CPPDEFINES=defines, CPPPATH=[str(SOURCES), str(out)])
     inside.Append(CXXFLAGS=["-fno-strict-aliasing"])
@@ -198,9 +193,9 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     # Three kinds of unit, so that a change compiles only what it touches.
     adapters = [each for each in contents.sources if ADAPTERS in each.parents]
     scripted = [each for each in adapters if EMBED.parent in each.parents]
-    glue = _includes([each for each in adapters if each not in scripted])
+    glue = units.includes([each for each in adapters if each not in scripted])
     glue += [f'#include "debug/{flag}.hh"' for flag, _, _ in contents.flags]
-    bindings = _includes([*scripted, EMBED])
+    bindings = units.includes([*scripted, EMBED])
     for sim_object, _ in contents.sim_objects:
         # Every generated file uses these two names.
         names = ("module_init", "embed_obj")
@@ -208,9 +203,11 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
         bindings += [f'#include "param_{sim_object}.cc"']
         bindings += [f"#undef {each}" for each in names]
 
-    objects = inside.SharedObject(_text(env, out / "glue.cc", glue), CCFLAGS=["-O1"])
+    objects = inside.SharedObject(
+        units.text(env, out / "glue.cc", glue), CCFLAGS=["-O1"]
+    )
     objects += inside.SharedObject(
-        _text(env, out / "bindings.cc", bindings), CCFLAGS=["-O0"]
+        units.text(env, out / "bindings.cc", bindings), CCFLAGS=["-O0"]
     )
     env.Depends(objects, [generated, env.Value(binary_key(Path(gem5_binary)))])
 
@@ -219,16 +216,9 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
         if each not in adapters:
             parts = each.relative_to(SOURCES).parts
             folders.setdefault(parts[2 if parts[0] == "mem" else 0], []).append(each)
-    # If a private name in a user's new scheme clashes with one of ours, that
-    # folder's files are compiled one by one after all.
-    compiler = "$SHCXX $SHCXXFLAGS $SHCCFLAGS -O2 $_CCCOMCOM -o $TARGET"
-    apart = f"{compiler} -r -nostdlib $APART"
     for folder, sources in folders.items():
-        objects += env.SharedObject(
-            _text(env, out / f"model_{folder}.cc", _includes(sources)),
-            SHCXXCOM=f"{compiler} -c $SOURCE 2>/dev/null || {apart}",
-            APART=[env.File(str(each)) for each in sources],
-        )
+        objects += units.compiled(env, out / f"model_{folder}.cc", sources, ["-O2"])
 
+    env["STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME"] = True
     library = str(out / library_name(Path(gem5_binary)))
     return env.SharedLibrary(library, objects, SHLIBPREFIX="", LIBS=contents.libraries)

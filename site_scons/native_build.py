@@ -8,11 +8,12 @@ import os
 import shlex
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import prerequisites
+import units
 
 from secnvm.building import sources
 
@@ -43,19 +44,17 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     """
     user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
     env.Append(
-        CPPPATH=["#src"],
+        CPPPATH=["#src", "#"],
         # Contraction would make results depend on the host's instruction set.
-        CXXFLAGS=[*LANGUAGE_FLAGS, "-fPIC", "-ffp-contract=off", *EXPORTED],
+        CXXFLAGS=[*LANGUAGE_FLAGS, "-ffp-contract=off", *EXPORTED],
         CCFLAGS=user_flags,
         LINKFLAGS=["-pthread", *shlex.split(os.environ.get("LDFLAGS", ""))],
         LIBS=["crypto", "z", "lzma", "zstd", "dl"],
     )
-    # Fat objects let the module inline across files, while each test program
-    # links in a moment from the same objects.
     core = []
     for folder in sources.core_folders(Path()):
         hidden = [] if folder.is_relative_to("src/mem") else ["-fvisibility=hidden"]
-        core += _objects(env, [folder], ["-O3", "-flto", "-ffat-lto-objects", *hidden])
+        core += _unit(env, folder, ["-O3", *hidden])
 
     headers = dict(prerequisites.CORE)
     includes = []
@@ -70,28 +69,18 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     return env.Alias("python")
 
 
-def _files(folders: Iterable[Path], *suffixes: str) -> list[Path]:
-    found = (path for folder in folders for path in sorted(folder.rglob("*")))
-    return [path for path in found if path.suffix in suffixes]
-
-
-def _objects(env: Any, folders: Iterable[Path], flags: list[str]) -> list[Any]:
-    return [
-        env.Object(
-            f"build/obj/{source.with_suffix('.o')}",
-            str(source),
-            CXXFLAGS=env["CXXFLAGS"] + flags,
-        )
-        for source in _files(folders, ".cc")
-    ]
+def _unit(env: Any, folder: Path, flags: list[str]) -> Any:
+    unit = Path("build/obj", folder.with_suffix(".cc"))
+    return units.compiled(env, unit, sorted(folder.rglob("*.cc")), flags, Path())
 
 
 def _add_tests(env: Any, core: list[Any]) -> None:
-    env.Append(CPPPATH=["#tests/cpp"], LINKFLAGS=["-fno-lto"])
+    env.Append(CPPPATH=["#tests/cpp"])
     env.Prepend(LIBS=["gtest_main", "gtest"])
     for suite in sorted(Path("tests/cpp").glob("*/")):
         # GoogleTest's macros are slow to optimise, and the work is in the core.
-        if objects := _objects(env, [suite], ["-Og"]):
+        if any(suite.rglob("*.cc")):
+            objects = _unit(env, suite, ["-Og"])
             env.Alias("tests", env.Program(f"build/tests/{suite.name}", core + objects))
 
 
@@ -101,15 +90,17 @@ def _add_module(env: Any, core: list[Any], includes: list[str]) -> None:
     # pip puts pybind11 in a new folder for every build, so its version stands
     # in for its path when SCons decides what is out of date.
     flags = ["-O1", "-fvisibility=hidden", "$(", *includes, "$)"]
-    bindings = _objects(env, [Path("src/python/bindings")], flags)
+    bindings = _unit(env, Path("src/python/bindings"), flags)
     env.Depends(bindings, env.Value(f"{pybind11.__version__} {sys.version}"))
 
     digest = env.Textfile(
         "build/obj/source_digest.cc",
         [f'extern const char SourceDigest[] = "{sources.digest(Path())}";'],
     )
-    env.Append(LINKFLAGS=["-shared", "-Wl,-Bsymbolic", "-O3", "-flto=auto"])
+    env.Append(LINKFLAGS=["-shared", "-Wl,-Bsymbolic"])
     module = env.Program(
-        env.File(MODULE), core + bindings + env.Object(digest), PROGSUFFIX=""
+        env.File(MODULE),
+        core + bindings + env.Object(digest, CCFLAGS=["-fPIC"]),
+        PROGSUFFIX="",
     )
     env.Alias("python", module)

@@ -16,10 +16,10 @@ namespace
 {
 
 // One core's supply of accesses.
-struct Lane
+struct MixLane
 {
-    Lane(TraceSource &source, const ParamSet &params, RunOptions chosen,
-         const Feeder::Shared &shared)
+    MixLane(TraceSource &source, const ParamSet &params, RunOptions chosen,
+            const Feeder::Shared &shared)
         : options(std::move(chosen)), feeder(source, params, options, shared),
           steady(dynamic_cast<SteadySource *>(&source))
     {}
@@ -39,7 +39,7 @@ struct Lane
     Chunk chunk;
 };
 
-std::deque<Lane>
+std::deque<MixLane>
 makeLanes(const std::vector<MixMember> &members, const ParamSet &params,
           const RunOptions &options)
 {
@@ -48,7 +48,7 @@ makeLanes(const std::vector<MixMember> &members, const ParamSet &params,
         std::make_shared<std::vector<uint64_t>>(members.size());
     Feeder::Shared shared{
         nullptr, std::make_shared<TagArray>(makeCache(params, "llc"))};
-    std::deque<Lane> lanes;
+    std::deque<MixLane> lanes;
     for (size_t core = 0; core < members.size(); core++) {
         TraceSource &source = *members[core].source;
         if (bypassesCaches(source, params)) {
@@ -71,7 +71,7 @@ makeLanes(const std::vector<MixMember> &members, const ParamSet &params,
                     consumed->begin(), consumed->end(), uint64_t(0)));
             };
         }
-        Lane &lane = lanes.emplace_back(source, params, own, shared);
+        MixLane &lane = lanes.emplace_back(source, params, own, shared);
         if (lane.steady && options.instructions == 0) {
             throw InputError(
                 source.name() +
@@ -85,11 +85,11 @@ makeLanes(const std::vector<MixMember> &members, const ParamSet &params,
 
 // The cores take turns, so that each is left with its share of the LLC.
 void
-preloadLanes(std::deque<Lane> &lanes, Machine &machine)
+preloadLanes(std::deque<MixLane> &lanes, Machine &machine)
 {
     AccessBatch past;
     for (bool more = true; std::exchange(more, false);) {
-        for (Lane &lane : lanes) {
+        for (MixLane &lane : lanes) {
             if (lane.steady && lane.feeder.nextPrologue(*lane.steady, past)) {
                 machine.preload(past);
                 more = true;
@@ -111,10 +111,10 @@ runMix(const std::vector<MixMember> &members, const ParamSet &params,
     ParamSet resolved = params;
     resolveParams(resolved);
 
-    std::deque<Lane> lanes = makeLanes(members, resolved, options);
+    std::deque<MixLane> lanes = makeLanes(members, resolved, options);
     std::vector<double> ipcs;
     ipcs.reserve(lanes.size());
-    for (const Lane &lane : lanes) {
+    for (const MixLane &lane : lanes) {
         ipcs.push_back(lane.steady ? lane.steady->ipc()
                                    : resolved.real("trace_ipc"));
     }

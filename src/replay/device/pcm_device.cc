@@ -10,7 +10,7 @@ namespace
 {
 
 uint64_t &
-count(Stats &stats, const char *name, const char *help)
+deviceCount(Stats &stats, const char *name, const char *help)
 {
     return stats.counter({"device", name, "count", help});
 }
@@ -33,15 +33,16 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats)
       closePage(params.is("pcm_page_policy", "close") ||
                 params.is("pcm_page_policy", "close_adaptive")),
       banks(params), reads(banks, false), writes(banks, true),
-      bankReads(count(stats, "pcm_bank_reads", "Reads that reached a bank")),
+      bankReads(
+          deviceCount(stats, "pcm_bank_reads", "Reads that reached a bank")),
       bankWrites(
-          count(stats, "pcm_bank_writes", "Writes that reached a bank")),
-      rowHits(
-          count(stats, "pcm_row_hits", "Accesses that found their row open")),
-      mergedWrites(count(stats, "pcm_merged_writes",
-                         "Writes that replaced a queued one")),
-      forwardedReads(count(stats, "pcm_forwarded_reads",
-                           "Reads that the write queue served")),
+          deviceCount(stats, "pcm_bank_writes", "Writes that reached a bank")),
+      rowHits(deviceCount(stats, "pcm_row_hits",
+                          "Accesses that found their row open")),
+      mergedWrites(deviceCount(stats, "pcm_merged_writes",
+                               "Writes that replaced a queued one")),
+      forwardedReads(deviceCount(stats, "pcm_forwarded_reads",
+                                 "Reads that the write queue served")),
       readCycles(stats.unlisted()), cellWrites(declareCellWrites(stats)),
       stats(stats),
       wear(

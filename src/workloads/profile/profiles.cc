@@ -17,7 +17,7 @@ namespace
 {
 
 constexpr size_t BatchRecords = 4096;
-constexpr unsigned WordBytes = 8;
+constexpr unsigned AccessBytes = 8;
 constexpr Addr StackBase = 0x8000;
 constexpr unsigned StackBytes = 1024;
 constexpr unsigned HotBytes = StoreLines::HotPages * PageBytes;
@@ -107,7 +107,7 @@ class Profile : public SteadySource
             // One draw has bits enough for the gap, the kind and the place.
             const uint64_t bits = random.next();
             const uint64_t kind = bits / GapRange % KindRange;
-            const Addr offset = bits / GapRange / KindRange * WordBytes;
+            const Addr offset = bits / GapRange / KindRange * AccessBytes;
             const Pattern &pattern = Patterns[kind >= loadsBelow];
             record = word(pattern.op, pattern.base + (offset & pattern.mask));
             record.instructions = gaps[bits % GapRange];
@@ -130,7 +130,7 @@ class Profile : public SteadySource
         Record record;
         record.op = op;
         record.addr = addr;
-        record.size = WordBytes;
+        record.size = AccessBytes;
         return record;
     }
 
