@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 //
 // Turns the events of the chosen instructions into the trace. When the trace
-// is over, a line of JSON goes to the status file, for tracer.py. Another may
-// follow, if the program begins a second region.
+// is over, a line of JSON goes to the status file, for tracer.py.
 
 #include "tool.h"
 
-#include "decode.h"
 #include "pub_tool_guest.h"
 #include "pub_tool_libcassert.h"
 #include "pub_tool_libcbase.h"
@@ -30,17 +28,7 @@ Recorder recorder;
 
 static TraceEncoder encoder;
 
-// The values of `state.region`, which tracer.py knows too.
-enum
-{
-    RegionNone,
-    RegionAwaited,
-    RegionBegun,
-    // It began in a program that had not announced one.
-    RegionUnannounced,
-};
-
-// With the totals and the checksum, this is what outlives an exec.
+// With the region, the totals and the checksum, this is what outlives an exec.
 static struct
 {
     // The trace's is -1 once it is over.
@@ -51,17 +39,7 @@ static struct
     ULong stackStores;
     ULong forks;
     ULong unseenSyncs;
-    ULong region;
-    // The instructions recorded before gem5's statistics were last reset.
-    ULong resetAfter;
-    // Whether one of gem5's operations ended the trace.
-    ULong endedByGem5;
-    // The instructions before the region, and the options, which count from
-    // it.
-    ULong origin;
-    ULong skip;
-    ULong last;
-} state = {.traceFd = -1, .statusFd = -1, .last = ~0ULL};
+} state = {.traceFd = -1, .statusFd = -1};
 
 static const struct
 {
@@ -69,6 +47,7 @@ static const struct
     SizeT bytes;
 } carried[] = {
     {&state, sizeof(state)},
+    {&region, sizeof(region)},
     {&recorder.executed, sizeof(recorder.executed)},
     {&encoder.totals, sizeof(encoder.totals)},
     {&encoder.checksum, sizeof(encoder.checksum)},
@@ -99,16 +78,22 @@ parseRecorderOption(const HChar *arg)
     }
     return VG_INT_CLO(arg, "--trace-fd", state.traceFd) ||
            VG_INT_CLO(arg, "--status-fd", state.statusFd) ||
-           VG_INT_CLO(arg, "--skip", state.skip) ||
-           VG_INT_CLO(arg, "--last", state.last) ||
-           VG_INT_CLO(arg, "--region", state.region) ||
+           VG_INT_CLO(arg, "--skip", region.skip) ||
+           VG_INT_CLO(arg, "--last", region.last) ||
+           VG_INT_CLO(arg, "--region", region.stage) ||
            VG_BOOL_CLO(arg, "--values", recorder.values) ||
            VG_BOOL_CLO(arg, "--interleave", recorder.interleave) ||
            VG_BOOL_CLO(arg, "--finish", recorder.finish);
 }
 
-static void
-report(Int write_error)
+void
+writeStatus(const HChar *line)
+{
+    VG_(write)(state.statusFd, line, VG_(strlen)(line));
+}
+
+void
+reportCounts(Int write_error)
 {
     HChar line[512];
     const HChar *format =
@@ -117,14 +102,13 @@ report(Int write_error)
         "\"flushes\":%llu,\"fences\":%llu,\"mispredicts\":%llu,"
         "\"forks\":%llu,\"region\":%llu,\"unseen_syncs\":%llu,"
         "\"reset_after\":%llu,\"ended_by_gem5\":%llu}\n";
-    Int bytes = VG_(sprintf)(
-        line, format, write_error, recorder.executed - state.origin,
-        (ULong)encoder.totals.instructions, state.records[TraceLoad],
-        state.records[TraceStore], state.stackStores,
-        state.records[TraceFlush], state.records[TraceFence],
-        state.records[TraceMispredict], state.forks, state.region,
-        state.unseenSyncs, state.resetAfter, state.endedByGem5);
-    VG_(write)(state.statusFd, line, bytes);
+    VG_(sprintf)
+    (line, format, write_error, recorder.executed - region.origin,
+     (ULong)encoder.totals.instructions, state.records[TraceLoad],
+     state.records[TraceStore], state.stackStores, state.records[TraceFlush],
+     state.records[TraceFence], state.records[TraceMispredict], state.forks,
+     region.stage, state.unseenSyncs, region.resetAfter, region.endedByGem5);
+    writeStatus(line);
 }
 
 static void
@@ -136,7 +120,7 @@ writeAll(const void *data, Int bytes)
         if (wrote >= 0) {
             done += wrote;
         } else if (wrote != -VKI_EINTR) {
-            report(-wrote);
+            reportCounts(-wrote);
             VG_(exit)(1);
         }
     }
@@ -158,15 +142,6 @@ hide(Int fd)
     return fd;
 }
 
-static void
-chooseInstructions(void)
-{
-    Bool waiting = state.region == RegionAwaited;
-    recorder.skip = waiting ? ~0ULL : state.origin + state.skip;
-    recorder.last =
-        waiting || state.last == ~0ULL ? ~0ULL : state.origin + state.last;
-}
-
 void
 openTrace(void)
 {
@@ -185,6 +160,12 @@ openTrace(void)
         writeAll(header, sizeof(header));
         state.started = True;
     }
+}
+
+Bool
+traceIsOpen(void)
+{
+    return state.traceFd >= 0;
 }
 
 void
@@ -224,7 +205,7 @@ leaveTraceToParent(ThreadId tid)
 {
     if (state.traceFd >= 0)
         detach();
-    state.region = RegionNone;
+    region.stage = RegionNone;
 }
 
 // Returns whether the event lies in the recorded instructions.
@@ -264,7 +245,7 @@ closeTrace(void)
         record(number, TraceCompute, 0, 0, 0);
     writeRecords();
     writeAll(&encoder.header, traceSealEnd(&encoder));
-    report(0);
+    reportCounts(0);
     detach();
 }
 
@@ -309,85 +290,6 @@ recordMarker(UChar kind, Addr addr, ULong bytes)
         traceAddRecord(&encoder, TraceCompute, 0, 0, 0, 0, 0);
     }
     traceAddMarker(&encoder, kind, addr, bytes);
-}
-
-// The trace holds the region and no more, so it needs no marker of its ends.
-void
-noteMarker(UWord kind, Addr addr, ULong bytes)
-{
-    if (state.traceFd < 0)
-        return;
-    if (kind == SECNVM_MARK_PERSISTENT || kind == SECNVM_MARK_VOLATILE) {
-        recordMarker(kind, addr, bytes);
-    } else if (kind == SECNVM_MARK_REGION_END) {
-        if (state.region != RegionAwaited)
-            closeTrace();
-    } else if (kind == SECNVM_MARK_REGION_BEGIN) {
-        if (state.region == RegionNone) {
-            state.region = RegionUnannounced;
-            report(0);
-            VG_(exit)(1);
-        } else if (state.region == RegionAwaited) {
-            state.region = RegionBegun;
-            state.origin = recorder.executed;
-            chooseInstructions();
-        }
-    }
-}
-
-static void
-endByGem5(void)
-{
-    if (state.traceFd < 0 || state.region == RegionAwaited)
-        return;
-    state.endedByGem5 = True;
-    closeTrace();
-}
-
-void
-runGem5Operation(ULong operation)
-{
-    static Bool toldOfAnother;
-    if (recorder.executed > recorder.last)
-        checkLimit();
-    Bool begun = state.region == RegionBegun;
-    switch (operation) {
-    case Gem5WorkBegin:
-    case Gem5ResetStats:
-        if (!begun) {
-            noteMarker(SECNVM_MARK_REGION_BEGIN, 0, 0);
-        } else if (state.endedByGem5 && !toldOfAnother) {
-            const HChar line[] = "{\"another_region\":1}\n";
-            VG_(write)(state.statusFd, line, sizeof(line) - 1);
-            toldOfAnother = True;
-        } else if (operation == Gem5ResetStats &&
-                   recorder.executed > recorder.skip) {
-            state.resetAfter = recorder.executed - recorder.skip;
-        }
-        break;
-    case Gem5DumpResetStats:
-        if (begun)
-            endByGem5();
-        else
-            noteMarker(SECNVM_MARK_REGION_BEGIN, 0, 0);
-        break;
-    case Gem5WorkEnd:
-    case Gem5DumpStats:
-        endByGem5();
-        break;
-    case Gem5Exit:
-        // Ahead of a region, it is where a script would switch CPUs.
-        if (state.region != RegionAwaited) {
-            endByGem5();
-            VG_(exit)(0);
-        }
-        break;
-    case Gem5Fail:
-        closeTrace();
-        VG_(exit)(1);
-    default:
-        break;
-    }
 }
 
 void

@@ -15,7 +15,7 @@
 #define SECNVM_CONSTANTS_ONLY
 #include "secnvm.h"
 
-// recorder.c: which instructions are recorded, and the trace's file.
+// recorder.c: the trace's file.
 
 typedef struct
 {
@@ -43,7 +43,11 @@ extern Int VG_(fcntl)(Int fd, Int command, Addr arg);
 
 Bool parseRecorderOption(const HChar *arg);
 void openTrace(void);
+Bool traceIsOpen(void);
 void closeTrace(void);
+// Each adds a line of JSON to the status file, for tracer.py.
+void writeStatus(const HChar *line);
+void reportCounts(Int write_error);
 // Ends the trace, and unless `finish` the program, if `last` has run.
 void checkLimit(void);
 // Ends the trace if tracer.py has asked for that, by writing to the status
@@ -52,8 +56,6 @@ void checkStop(void);
 void noteFork(ThreadId tid);
 void leaveTraceToParent(ThreadId tid);
 void prepareExec(void);
-// The program has made one of the calls of secnvm.h.
-void noteMarker(UWord kind, Addr addr, ULong bytes);
 // Puts a marker into the trace, even ahead of the recorded instructions.
 void recordMarker(UChar kind, Addr addr, ULong bytes);
 // The program has synced what it wrote with system calls.
@@ -61,13 +63,48 @@ void noteUnseenSync(void);
 
 // Translated code calls these. `number` is the instruction's.
 void switchMode(void);
-void runGem5Operation(ULong operation);
 void recordLoad(ULong number, Addr addr, ULong size, ULong shadow);
 void recordStore(ULong number, Addr addr, ULong size, ULong shadow);
 void recordNonTemporal(ULong number, Addr addr, ULong size, ULong shadow);
 void recordFlush(ULong number, Addr addr, ULong variant);
 void recordFence(ULong number);
 void recordMispredict(ULong number, ULong shadow);
+
+// region.c: which instructions are recorded.
+
+// The values of `region.stage`, which tracer.py knows too.
+enum
+{
+    RegionNone,
+    RegionAwaited,
+    RegionBegun,
+    // It began in a program that had not announced one.
+    RegionUnannounced,
+};
+
+// An exec carries it on as words.
+typedef struct
+{
+    ULong stage;
+    // The instructions recorded before gem5's statistics were last reset.
+    ULong resetAfter;
+    // Whether one of gem5's operations ended the trace.
+    ULong endedByGem5;
+    // The instructions before the region, and the options, which count from
+    // it.
+    ULong origin;
+    ULong skip;
+    ULong last;
+} Region;
+
+extern Region region;
+
+// Sets the recorder's `skip` and `last`.
+void chooseInstructions(void);
+// The program has made one of the calls of secnvm.h.
+void noteMarker(UWord kind, Addr addr, ULong bytes);
+// Translated code calls this.
+void runGem5Operation(ULong operation);
 
 // predictor.c: translated code calls these too.
 

@@ -37,7 +37,7 @@ _MIB = 1 << 20
 _POLL_SECONDS = 0.02
 # How long a program may take to end, once it has been told to.
 _GRACE_SECONDS = 30.0
-# The states of a region, as src/tracer/recorder.c numbers them.
+# The states of a region, as src/tracer/tool.h numbers them.
 _NO_REGION, _AWAITED, _BEGUN, _UNANNOUNCED = range(4)
 
 
