@@ -1,7 +1,6 @@
 #include "replay/feeder.hh"
 
 #include <algorithm>
-#include <limits>
 #include <string>
 #include <utility>
 
@@ -34,10 +33,9 @@ Feeder::Feeder(TraceSource &source, const ParamSet &params,
                const RunOptions &options, Shared shared)
     : source(source, params.is("persistent", "mapped"), options.skip),
       options(options), shared(std::move(shared)),
-      caches(params, *this->shared.pages, *this->shared.llc)
-{
-    enter(Region::Skip);
-}
+      caches(params, *this->shared.pages, *this->shared.llc),
+      regions(options.skip, options.warmup, options.instructions)
+{}
 
 bool
 Feeder::nextPrologue(SteadySource &steady, AccessBatch &out)
@@ -59,13 +57,13 @@ Feeder::next(Chunk &chunk)
     chunk.clear();
     chunk.endsWarmup = false;
     const size_t enough = fineGrained ? 1 : ChunkAccesses;
-    while (region != Region::Done && chunk.accesses.size() < enough) {
+    while (regions.now != Region::Done && chunk.accesses.size() < enough) {
         if (cursor == batch.records.size() && !refill()) {
             checkEnd();
-            region = Region::Done;
+            regions.now = Region::Done;
         } else if (take(chunk)) {
-            chunk.endsWarmup = region == Region::Warmup;
-            enter(static_cast<Region>(static_cast<int>(region) + 1));
+            chunk.endsWarmup = regions.now == Region::Warmup;
+            regions.enterNext();
             if (chunk.endsWarmup)
                 break;
         }
@@ -76,34 +74,12 @@ Feeder::next(Chunk &chunk)
     return chunk.endsWarmup || !chunk.accesses.empty();
 }
 
-// Enters the first region, from this one on, that is not empty.
-void
-Feeder::enter(Region first)
-{
-    region = first;
-    if (region == Region::Skip && options.skip == 0)
-        region = Region::Warmup;
-    if (region == Region::Warmup && options.warmup == 0)
-        region = Region::Measure;
-    left = length(region);
-}
-
-uint64_t
-Feeder::length(Region which) const
-{
-    if (which == Region::Skip)
-        return options.skip;
-    if (which == Region::Warmup)
-        return options.warmup;
-    return options.instructions != 0 ? options.instructions
-                                     : std::numeric_limits<uint64_t>::max();
-}
-
 bool
 Feeder::refill()
 {
     // A skip or the wait for a region fills no chunk, and may be long.
-    if ((region == Region::Skip || batch.records.empty()) && options.progress)
+    if ((regions.now == Region::Skip || batch.records.empty()) &&
+        options.progress)
         options.progress(consumed);
     cursor = 0;
     return source.next(batch);
@@ -114,44 +90,31 @@ Feeder::take(Chunk &chunk)
 {
     Record *const first = batch.records.data() + cursor;
     Record *end = batch.records.data() + batch.records.size();
-    uint64_t allowed = left;
-    if (fineGrained && region != Region::Skip && first != end) {
+    uint64_t allowed = regions.left;
+    if (fineGrained && regions.now != Region::Skip && first != end) {
         end = first + std::min<size_t>(end - first, GrainRecords);
         // A long stretch of instructions goes first, without its access.
-        if (first->instructions > GrainInstructions) {
-            allowed = std::min<uint64_t>(left, first->instructions - 1);
-        } else {
-            end = std::find_if(first, end, [](const Record &record) {
-                return record.instructions > GrainInstructions;
-            });
-        }
+        if (exceedsGrain(*first))
+            allowed = std::min<uint64_t>(allowed, first->instructions - 1);
+        else
+            end = std::find_if(first, end, exceedsGrain);
     }
-    Record *last = first;
-    uint64_t room = allowed;
-    for (; last != end && last->instructions <= room; last++)
-        room -= last->instructions;
-
-    // The record that crosses the boundary leaves its first instructions here.
-    Record rest;
-    if (last != end) {
-        rest.instructions = room;
-        last->instructions -= room;
-        room = 0;
-    }
-    if (region != Region::Skip) {
+    const auto [last, rest, taken, reached] = cutAfter(first, end, allowed);
+    if (regions.now != Region::Skip) {
         caches.filter(first, last, batch.values, chunk);
         if (rest.instructions != 0)
             caches.filter(&rest, &rest + 1, batch.values, chunk);
     }
-    measuredAny |= region == Region::Measure && last != first;
-    consumed += allowed - room;
-    if (region != Region::Skip && consumed - options.skip > MaxSimulated) {
+    measuredAny |= regions.now == Region::Measure && last != first;
+    consumed += taken;
+    if (regions.now != Region::Skip &&
+        consumed - options.skip > MaxSimulated) {
         throw InputError(source.name() + ": a run simulates at most " +
                          std::to_string(MaxSimulated) + " instructions");
     }
-    left -= allowed - room;
+    regions.left -= taken;
     cursor += last - first;
-    return last != end && left == 0;
+    return reached && regions.left == 0;
 }
 
 void

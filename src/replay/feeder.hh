@@ -12,6 +12,7 @@
 #include "replay/cache/hierarchy.hh"
 #include "replay/run.hh"
 #include "workloads/profile/steady_source.hh"
+#include "workloads/trace/cutting.hh"
 #include "workloads/trace/marked_source.hh"
 
 namespace secnvm::replay
@@ -21,6 +22,12 @@ namespace secnvm::replay
 // that lies behind more than so many instructions.
 constexpr size_t GrainRecords = 16;
 constexpr uint32_t GrainInstructions = 256;
+
+inline bool
+exceedsGrain(const Record &record)
+{
+    return record.instructions > GrainInstructions;
+}
 
 struct Chunk : AccessBatch
 {
@@ -60,16 +67,6 @@ class Feeder
     bool next(Chunk &chunk);
 
   private:
-    enum class Region
-    {
-        Skip,
-        Warmup,
-        Measure,
-        Done,
-    };
-
-    void enter(Region first);
-    uint64_t length(Region which) const;
     bool refill();
     // Takes the batch's records up to the region's end; true if it got there.
     bool take(Chunk &chunk);
@@ -82,9 +79,7 @@ class Feeder
     Hierarchy caches;
     Batch batch;
     size_t cursor = 0;
-    Region region = Region::Skip;
-    // Instructions that the region still takes.
-    uint64_t left = 0;
+    Regions regions;
     uint64_t consumed = 0;
     bool measuredAny = false;
 };

@@ -33,13 +33,9 @@ class Lane
         wait.reset();
         for (size_t count = 0; count < GrainRecords && refill(); count++) {
             Record &record = batch.records[cursor];
-            if (record.instructions > GrainInstructions) {
-                if (count != 0)
-                    break;
-                Record before;
-                before.instructions =
-                    std::exchange(record.instructions, 1) - 1;
-                filter(before);
+            if (exceedsGrain(record)) {
+                if (count == 0)
+                    filter(cutBeforeAccess(record));
                 break;
             }
             given++;

@@ -1,12 +1,11 @@
 #include "workloads/trace/thread_splitter.hh"
 
 #include <array>
-#include <limits>
 #include <map>
 #include <unordered_map>
-#include <utility>
 
 #include "mem/secure/base/errors.hh"
+#include "workloads/trace/cutting.hh"
 #include "workloads/trace/marked_source.hh"
 
 namespace secnvm::workloads
@@ -15,7 +14,6 @@ namespace secnvm::workloads
 namespace
 {
 
-constexpr uint64_t Endless = std::numeric_limits<uint64_t>::max();
 constexpr Addr WordBytes = 8;
 
 // The n-th record, or load, of a core. The 0th is no place at all.
@@ -32,10 +30,7 @@ class Splitter
              const SplitOptions &options)
         : source(source), writers(writers), options(options),
           cores(writers.size(), {0, 0, std::vector<uint64_t>(writers.size())}),
-          measureFrom(options.skip + options.warmup),
-          end(options.instructions ? measureFrom + options.instructions
-                                   : Endless),
-          warming(options.warmup != 0)
+          regions(options.skip, options.warmup, options.instructions)
     {}
 
     void
@@ -44,9 +39,9 @@ class Splitter
         MarkedSource marked(source, options.mappedOnly, options.skip);
         marked.keepThreadMarkers();
         source.findings.cores = cores.size();
-        for (Batch batch; !ended && marked.next(batch);) {
+        for (Batch batch; !ended() && marked.next(batch);) {
             auto marker = batch.markers.begin();
-            for (size_t i = 0; i < batch.records.size() && !ended; i++) {
+            for (size_t i = 0; i < batch.records.size() && !ended(); i++) {
                 if (marker != batch.markers.end() && marker->record == i)
                     apply(*marker++);
                 else
@@ -85,7 +80,13 @@ class Splitter
     bool
     skipping() const
     {
-        return options.skip != 0 && consumed <= options.skip;
+        return regions.now == Region::Skip;
+    }
+
+    bool
+    ended() const
+    {
+        return regions.now == Region::Done;
     }
 
     void
@@ -119,25 +120,20 @@ class Splitter
     void
     take(Record record, const std::vector<uint8_t> &values)
     {
-        for (const uint64_t edge : {options.skip, measureFrom, end}) {
-            if (consumed > edge || record.instructions <= edge - consumed)
-                continue;
-            Record before;
-            before.instructions = edge - consumed;
-            record.instructions -= before.instructions;
-            consumed = edge;
-            if (before.instructions != 0 && !skipping())
-                write(before, nullptr);
-            if (edge == measureFrom && std::exchange(warming, false)) {
+        for (; !ended(); regions.enterNext()) {
+            const Cut cut = cutAfter(&record, &record + 1, regions.left);
+            regions.left -= cut.instructions;
+            consumed += cut.instructions;
+            if (!cut.reached)
+                break;
+            if (cut.rest.instructions != 0 && !skipping())
+                write(cut.rest, nullptr);
+            if (regions.now == Region::Warmup) {
                 for (size_t each = 0; each < cores.size(); each++)
                     mark(each, {Marker::Kind::RegionBegin});
             }
-            ended = edge == end;
         }
-        if (ended)
-            return;
-        consumed += record.instructions;
-        if (skipping())
+        if (ended() || skipping())
             return;
         if (record.flags & Record::Timed) {
             throw InputError(
@@ -153,16 +149,12 @@ class Splitter
     write(Record record, const uint8_t *value)
     {
         Core &own = cores[place()];
-        measuredAny |= !warming;
+        measuredAny |= regions.now == Region::Measure;
         if (record.op == Op::Load) {
             // The instructions before the load need not wait.
             forEachWord(record, [&](const Place &store) {
-                if (isNews(store) && record.instructions > 1) {
-                    Record before;
-                    before.instructions =
-                        std::exchange(record.instructions, 1) - 1;
-                    add(before, nullptr);
-                }
+                if (isNews(store) && record.instructions > 1)
+                    add(cutBeforeAccess(record), nullptr);
                 await(store);
             });
         }
@@ -247,12 +239,9 @@ class Splitter
     uint64_t thread = 0;
     uint8_t core = Unplaced;
 
-    uint64_t measureFrom;
-    uint64_t end;
+    Regions regions;
     uint64_t consumed = 0;
-    bool warming;
     bool measuredAny = false;
-    bool ended = false;
 
     // The last store or Release of each word, by page.
     std::unordered_map<uint64_t, Page> stores;
