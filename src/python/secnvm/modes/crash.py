@@ -90,7 +90,8 @@ def crash(
                 caveats.postpone(error)
         return done
 
-    stats, used = against_baseline(job, settings, given, simulate)
+    found = against_baseline(job, settings, given, simulate)
+    stats, used = found.stats, found.baseline
     _point_out_empty_checks(job.params, {name: stats[name] for name in job.schemes})
     return Results(
         job.record("crash", name, crash_metrics.derive(stats[name], job.params), used)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -97,14 +97,30 @@ def run(
     job = Job(
         workload, settings, DEFAULT_SCHEMES, stdin=stdin, stdout=stdout, jobs=jobs
     )
-    stats, used = against_baseline(
+    found = against_baseline(
         job,
         settings,
         given,
         lambda each: job.simulate(each, outdir, progress, checkpoint),
     )
-    _point_out_attacks(job.params, stats)
-    return Results(job.record("run", each, stats[each], used) for each in job.schemes)
+    windows.point_out(job, found.baseline_stats)
+    if found.baseline_windows is not None:
+        windows.point_out_estimates(job, found.stats, found.baseline_windows)
+    _point_out_attacks(job.params, found.stats)
+    return Results(
+        job.record("run", each, found.stats[each], found.baseline)
+        for each in job.schemes
+    )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The metrics of a job's schemes, and the baseline that `slowdown` divides by."""
+
+    stats: dict[str, Stats]
+    baseline: tuple[str, Use]
+    baseline_stats: Stats
+    baseline_windows: nvmm.Sampling | None
 
 
 def against_baseline(
@@ -112,8 +128,7 @@ def against_baseline(
     settings: Settings,
     given: Mapping[str, Any],
     simulate: Callable[[list[str]], Mapping[str, Stats]],
-) -> tuple[dict[str, Stats], tuple[str, Use]]:
-    """The metrics of the job's schemes, and the baseline that `slowdown` divides by."""
+) -> Comparison:
     name, stored = settings.option(
         "baseline", partial(_baseline, job), _baseline(job, BASELINE)
     )
@@ -130,12 +145,10 @@ def against_baseline(
         each |= sampling.derive(
             each["slowdown"], each["instructions"], own, other.sampled[name]
         )
-    if "samples" in given:
-        windows.point_out(job, against)
-    if job.samples:
-        windows.point_out_estimates(job, derived, other.sampled[name])
     used = other.use(name)
-    return derived, (name, used if other is job else replace(used, params=dict(stored)))
+    if other is not job:
+        used = replace(used, params=dict(stored))
+    return Comparison(derived, (name, used), against, other.sampled.get(name))
 
 
 def _baseline(job: Job, given: object) -> tuple[str, Mapping[str, Any]]:
