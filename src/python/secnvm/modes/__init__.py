@@ -88,10 +88,10 @@ def _compare_programs(record: Record, again: Record) -> None:
     for before, now in pairs:
         if before.get("trace_sha256") in (None, now.get("trace_sha256")):
             continue
-        if record.provenance.get("model_sha256") != again.provenance["model_sha256"]:
+        if before.get("tracer_sha256") != now.get("tracer_sha256"):
             logging.getLogger(__name__).warning(
-                f"{record.workload} was traced by another version of secnvm, so its "
-                "accesses cannot be compared; see Upgrading in the manual"
+                f"{record.workload} was traced by another version of the tracer, so "
+                "its accesses cannot be compared; see Upgrading in the manual"
             )
             continue
         if before.get("stdin_unrecorded"):

@@ -162,7 +162,7 @@ class Program:
 
     @contextmanager
     def open(self, params: ParamSet, region: Region) -> Iterator[Stream]:
-        from secnvm.tracing import tracer
+        from secnvm.tracing import build, tracer
 
         with tracer.stream(
             self.command_line(params),
@@ -177,6 +177,7 @@ class Program:
             file = nvmm.open_trace(os.fsencode(pipe), os.fsencode(name))
             yield Stream(file, 0)
             self._identity["trace_sha256"] = file.sha256()
+            self._identity["tracer_sha256"] = build.tracer_sha256()
         _warn(file)
 
     def record(self, params: ParamSet, region: Region, path: str) -> None:

@@ -13,6 +13,7 @@ from secnvm._version import __version__
 from secnvm.building.paths import source_root
 from secnvm.core import files
 from secnvm.errors import InputError
+from secnvm.tracing.build import tracer_sha256
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # These cannot change a metric.
@@ -37,11 +38,8 @@ def simulator() -> str:
     return digest(SOURCE_DIGEST, tracer(), _content(python), _content(kernels))
 
 
-@functools.cache
 def tracer() -> str:
-    root = source_root()
-    sources = [*root.glob("src/tracer/*.[ch]"), root / "src/workloads/trace/format.h"]
-    return digest(__version__, _content(sources))
+    return digest(__version__, tracer_sha256())
 
 
 def gem5() -> str:

@@ -1,9 +1,12 @@
 """Compiles the Valgrind tool on first use, and says how to start it."""
 
+import functools
+import hashlib
 import platform
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 from secnvm.building.cache import compiled, require, with_includes
 from secnvm.building.paths import source_root
@@ -31,6 +34,20 @@ def valgrind_command() -> list[str]:
     return [launcher, f"--tool={'../' * 16}{_tool()}"]
 
 
+@functools.cache
+def tracer_sha256() -> str:
+    """The tracer's version: the hash of all its sources, and of none of the model's."""
+    digest = hashlib.sha256()
+    for path in _sources():
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def _sources() -> list[Path]:
+    src, include = source_root() / "src", source_root() / "include"
+    return with_includes(sorted(src.glob("tracer/*.c")), src, include)
+
+
 def _ask_valgrind(*questions: str) -> list[str]:
     answer = subprocess.run(
         [require("pkg-config", "tracing"), *questions, "valgrind"],
@@ -49,13 +66,13 @@ def _ask_valgrind(*questions: str) -> list[str]:
 def _tool() -> str:
     """The built tool, without the suffix that Valgrind adds for the platform."""
     src, include = source_root() / "src", source_root() / "include"
-    units = sorted(src.glob("tracer/*.c"))
+    units = [path for path in _sources() if path.suffix == ".c"]
     (address,) = _ask_valgrind("--variable=valt_load_address")
     command = [
         *(require("gcc", "the tracer"), *FLAGS, f"-Wl,-Ttext-segment={address}"),
         *(f"-I{src}", f"-I{include}", *map(str, units)),
         *_ask_valgrind("--cflags", "--libs"),
     ]
-    inputs = [_ask_valgrind("--modversion"), *with_includes(units, src, include)]
+    inputs = [_ask_valgrind("--modversion"), *_sources()]
     tool = compiled("the tracer", "tracer-{key}" + _PLATFORM, command, inputs)
     return str(tool).removesuffix(_PLATFORM)
