@@ -17,6 +17,9 @@
  * note, with the name "secnvm" and the type SECNVM_NOTE_REGION, so that an
  * engine knows before it starts that there is a region to wait for.
  *
+ * It knows x86-64 and 64-bit RISC-V, on Linux. On RISC-V a flush needs the
+ * Zicbom extension, with blocks of 64 bytes or more.
+ *
  * Define SECNVM_CONSTANTS_ONLY to get these numbers and no functions.
  */
 
@@ -37,7 +40,25 @@
 
 #include <stddef.h>
 
-#if defined(__x86_64__) && defined(__linux__)
+#if defined(__linux__) && defined(__x86_64__)
+#define SECNVM_X86_
+#elif defined(__linux__) && defined(__riscv) && __riscv_xlen == 64
+#define SECNVM_RISCV_
+#endif
+
+#if defined(SECNVM_X86_) || defined(SECNVM_RISCV_)
+
+static __inline__ void
+secnvm_note_region_(void)
+{
+    __asm__ __volatile__(".pushsection .note.secnvm, \"a\", @note;"
+                         ".balign 4; .long 7, 0, 1; .asciz \"secnvm\";"
+                         ".balign 4; .popsection");
+}
+
+#endif
+
+#if defined(SECNVM_X86_)
 
 static __inline__ void
 secnvm_mark_(long kind, const volatile void *address, size_t bytes)
@@ -50,14 +71,6 @@ secnvm_mark_(long kind, const volatile void *address, size_t bytes)
                          : "D"((long)SECNVM_PRCTL), "S"(kind), "d"(address),
                            "r"(bytes)
                          : "rcx", "r8", "r10", "r11", "cc", "memory");
-}
-
-static __inline__ void
-secnvm_note_region_(void)
-{
-    __asm__ __volatile__(".pushsection .note.secnvm, \"a\", @note;"
-                         ".balign 4; .long 7, 0, 1; .asciz \"secnvm\";"
-                         ".balign 4; .popsection");
 }
 
 /* CPUID's bits for clflushopt (23) and clwb (24), with bit 0 set. */
@@ -106,6 +119,39 @@ static __inline__ void
 secnvm_fence(void)
 {
     __asm__ __volatile__("sfence" : : : "memory");
+}
+
+#elif defined(SECNVM_RISCV_)
+
+static __inline__ void
+secnvm_mark_(long kind, const volatile void *address, size_t bytes)
+{
+    /* 167 is prctl. A dull instruction follows, as on x86. */
+    __asm__ __volatile__("mv a0, %0; mv a1, %1; mv a2, %2; mv a3, %3;"
+                         "li a4, 0; li a7, 167; ecall; li a0, 0"
+                         :
+                         : "r"((long)SECNVM_PRCTL), "r"(kind), "r"(address),
+                           "r"(bytes)
+                         : "a0", "a1", "a2", "a3", "a4", "a7", "memory");
+}
+
+/* With cbo.clean, spelled so that it needs no -march and no new assembler. */
+static __inline__ void
+secnvm_flush(const volatile void *address, size_t bytes)
+{
+    const size_t end = (size_t)address + bytes;
+    size_t line = bytes ? (size_t)address & ~(size_t)63 : end;
+    for (; line < end; line += 64)
+        __asm__ __volatile__(".insn i 0x0f, 2, x0, %0, 1"
+                             :
+                             : "r"(line)
+                             : "memory");
+}
+
+static __inline__ void
+secnvm_fence(void)
+{
+    __asm__ __volatile__("fence rw, rw" : : : "memory");
 }
 
 #else /* No engine runs such a program, so it only has to compile. */

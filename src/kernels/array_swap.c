@@ -1,10 +1,10 @@
-// Swaps two random items, of one line each, in an array.
+// Swaps two random items of an array.
 
 #include "item.h"
 
 enum
 {
-    ItemWords = LINE_BYTES / 8,
+    ItemWords = ITEM_BYTES / 8,
 };
 
 const char kernelName[] = "array_swap";
@@ -27,7 +27,7 @@ choosePair(uint64_t number, uint64_t *first, uint64_t *second)
 Layout
 kernelLayout(void)
 {
-    return (Layout){.tableBytes = settings.size * LINE_BYTES};
+    return (Layout){.tableBytes = settings.size * ITEM_BYTES};
 }
 
 void
@@ -45,8 +45,8 @@ kernelOperate(uint64_t number)
     choosePair(number, &first, &second);
     uint64_t *a = itemAt(first);
     uint64_t *b = itemAt(second);
-    txLog(a, LINE_BYTES);
-    txLog(b, LINE_BYTES);
+    txLog(a, ITEM_BYTES);
+    txLog(b, ITEM_BYTES);
     txOrder();
     for (size_t i = 0; i < ItemWords; i++) {
         const uint64_t word = a[i];

@@ -2,6 +2,7 @@
 // lean ones on the way down, as in Cormen et al., Introduction to Algorithms.
 
 #include "map.h"
+#include "tail.h"
 
 enum
 {
@@ -237,13 +238,16 @@ mapToggle(uint64_t key, uint64_t value)
         }
         node = node->children[at];
     }
+    tailLog(key);
     insert(key, value);
+    tailWrite(key, value);
 }
 
 Layout
 kernelLayout(void)
 {
-    return (Layout){.nodeBytes = sizeof(Node),
+    return (Layout){.tableBytes = tailTableBytes(),
+                    .nodeBytes = sizeof(Node),
                     .mostNodes = 2 * settings.size / FewestKeys + 2};
 }
 
@@ -268,6 +272,7 @@ readNode(const Node *node, const Node *parent, uint64_t *least,
             require(node->keys[i] >= *least, "the keys are out of order");
             *least = node->keys[i] + 1;
             mapFound(content, node->keys[i], node->values[i]);
+            tailCheck(node->keys[i], node->values[i]);
         }
     }
 }

@@ -20,4 +20,13 @@ itemRead(const uint64_t *words, size_t count)
     return words[0];
 }
 
+// For a map, whose content is the value of each key.
+static inline void
+mapFound(uint64_t *content, uint64_t key, uint64_t value)
+{
+    require(key < 2 * settings.size && value != 0, "an entry is damaged");
+    require(content[key] == 0, "a key is there twice");
+    content[key] = value;
+}
+
 #endif // SECNVM_KERNELS_ITEM_H

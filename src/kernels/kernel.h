@@ -7,6 +7,16 @@
 
 #include "pool.h"
 
+// secnvm.kernels defines these. They are constants, so that the program of the
+// defaults has no instruction for any other value.
+#ifndef ITEM_BYTES
+#define ITEM_BYTES LINE_BYTES
+#endif
+// The operations that are no transaction, and so have no commit.
+#ifndef UNLOGGED_PERCENT
+#define UNLOGGED_PERCENT 0
+#endif
+
 typedef struct
 {
     uint64_t size;
@@ -19,7 +29,7 @@ extern const char kernelName[];
 
 Layout kernelLayout(void);
 void kernelSetUp(void);
-// One transaction, all but its commit. Operations are numbered from 0.
+// One operation, all but its commit. Operations are numbered from 0.
 void kernelOperate(uint64_t number);
 // Fails if the structure breaks an invariant.
 void kernelRead(uint64_t *content);
@@ -40,6 +50,13 @@ static inline uint64_t
 below(uint32_t random, uint64_t limit)
 {
     return random * limit >> 32;
+}
+
+static inline bool
+isTransaction(uint64_t number)
+{
+    const uint64_t percent = UNLOGGED_PERCENT;
+    return percent == 0 || below(draw(number), 100) >= percent;
 }
 
 static inline void

@@ -40,7 +40,9 @@ hashWord(uint64_t hash, uint64_t word)
 static uint64_t
 signature(void)
 {
-    uint64_t hash = hashWord(hashWord(1, settings.size), settings.seed);
+    const uint64_t shape = (ITEM_BYTES - LINE_BYTES) * 101 + UNLOGGED_PERCENT;
+    uint64_t hash =
+        hashWord(hashWord(1 + (shape << 32), settings.size), settings.seed);
     for (const char *letter = kernelName; *letter; letter++)
         hash = hashWord(hash, *letter);
     return hash | 1;
@@ -75,7 +77,8 @@ measure(void)
     secnvm_region_begin();
     for (uint64_t number = 0; number < settings.operations; number++) {
         kernelOperate(number);
-        txCommit();
+        if (isTransaction(number))
+            txCommit();
     }
     secnvm_region_end();
 }
@@ -128,18 +131,33 @@ load(const char *path)
     fclose(file);
 }
 
+// The operations up to and with so many transactions; too many if they lack
+// those.
+static inline uint64_t
+operationsWith(uint64_t commits)
+{
+    if (UNLOGGED_PERCENT == 0)
+        return commits;
+    uint64_t count = 0;
+    while (commits > 0 && count <= settings.operations)
+        commits -= isTransaction(count++);
+    return count;
+}
+
 static void
 recover(bool roll_back)
 {
     require(POOL->signature == signature(),
             "the pool was not set up by this kernel with this size and seed");
-    uint64_t done = POOL->committed;
+    const uint64_t commits = POOL->committed;
+    uint64_t done = operationsWith(commits);
     require(done <= settings.operations, "more commits than operations");
     require(!roll_back || txRollBack(), "the undo log is damaged");
     uint64_t *content = readContent();
     // Left alone, a transaction that lacks only its commit is whole too.
     require(isStateAfter(done, content) ||
-                (!roll_back && isStateAfter(++done, content)),
+                (!roll_back &&
+                 isStateAfter(done = operationsWith(commits + 1), content)),
             "the content is not that after the committed operations");
     printf("%" PRIu64 "\n", done);
     free(content);

@@ -6,7 +6,7 @@
 #ifndef SECNVM_KERNELS_MAP_H
 #define SECNVM_KERNELS_MAP_H
 
-#include "kernel.h"
+#include "item.h"
 
 static void mapToggle(uint64_t key, uint64_t value);
 
@@ -21,14 +21,6 @@ static inline uint64_t
 drawKey(uint64_t number)
 {
     return below(draw(number) >> 32, 2 * settings.size);
-}
-
-static inline void
-mapFound(uint64_t *content, uint64_t key, uint64_t value)
-{
-    require(key < 2 * settings.size && value != 0, "an entry is damaged");
-    require(content[key] == 0, "a key is there twice");
-    content[key] = value;
 }
 
 void

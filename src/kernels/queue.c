@@ -6,7 +6,7 @@
 
 enum
 {
-    ItemWords = LINE_BYTES / 8 - 1,
+    ItemWords = ITEM_BYTES / 8 - 1,
 };
 
 typedef struct Node

@@ -2,6 +2,7 @@
 // Algorithms. A side is 0 for left and 1 for right.
 
 #include "map.h"
+#include "tail.h"
 
 enum
 {
@@ -186,7 +187,9 @@ mapToggle(uint64_t key, uint64_t value)
         logNode(parent);
     else
         txLog(&ROOT, sizeof(void *));
+    tailLog(key);
     Node *node = nodeTake();
+    tailWrite(key, value);
     node->children[0] = node->children[1] = NULL;
     node->parent = parent;
     node->red = true;
@@ -199,7 +202,9 @@ mapToggle(uint64_t key, uint64_t value)
 Layout
 kernelLayout(void)
 {
-    return (Layout){.nodeBytes = LINE_BYTES, .mostNodes = 2 * settings.size};
+    return (Layout){.tableBytes = tailTableBytes(),
+                    .nodeBytes = LINE_BYTES,
+                    .mostNodes = 2 * settings.size};
 }
 
 // Gives the black height. `least` is the smallest key that may come next.
@@ -219,6 +224,7 @@ readNode(const Node *node, const Node *parent, int depth, uint64_t *least,
     require(node->key >= *least, "the keys are out of order");
     *least = node->key + 1;
     mapFound(content, node->key, node->value);
+    tailCheck(node->key, node->value);
     require(left ==
                 readNode(node->children[1], node, depth + 1, least, content),
             "two paths have different numbers of black nodes");

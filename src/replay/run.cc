@@ -25,9 +25,16 @@ kernelParamSpecs()
 {
     return {ParamSpec::count("kernel_operations", "300", 1, 1000000000,
                              "operations",
-                             "The transactions of a built-in kernel"),
-            ParamSpec::count("kernel_size", "1000", 2, 10000000, "items",
-                             "The items in a kernel's structure at first")};
+                             "The operations of a built-in kernel"),
+            ParamSpec::count("kernel_size", "1000", 2, 1 << 24, "items",
+                             "The items in a kernel's structure at first, or "
+                             "the vertices of its graph"),
+            ParamSpec::size("transaction_size", "64B", LineBytes, PageBytes,
+                            "The item that a kernel's transaction writes; a "
+                            "multiple of 64B"),
+            ParamSpec::count("ycsb_reads", "50", 0, 100, "percent",
+                             "The operations of ycsb that only read: 50, 95 "
+                             "and 100 are YCSB's workloads A, B and C")};
 }
 
 } // anonymous namespace

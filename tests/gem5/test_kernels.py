@@ -1,4 +1,4 @@
-"""Each kernel gives its native output under every scheme.
+"""Each persistent kernel gives its native output under every scheme.
 
 The quick suites pair each scheme with one kernel; the long ones are all the rest.
 """
@@ -24,12 +24,12 @@ def check(command, folder):
 
 
 for row, scheme in enumerate(nvmm.schemes()):
-    for column, kernel in enumerate(kernels.KERNELS):
+    for column, kernel in enumerate(kernels.TRANSACTIONAL):
         command = kernels.command(kernel, SIZE)
         options = [f"--scheme={scheme}", *(f"--set={each}" for each in SETTINGS)]
         add_suite(
             f"{kernel}-{scheme}",
             [*options, "--", *command],
             partial(check, command),
-            long=row % len(kernels.KERNELS) != column,
+            long=row % len(kernels.TRANSACTIONAL) != column,
         )

@@ -59,4 +59,4 @@ def test_every_suite_loads_and_passes(tmp_path):
         assert ran.keys() == {path.name for path in SUITES.glob("test_*.py")}
         assert ran["test_threads.py"] == ran["test_kernels.py"] == tests
     else:
-        assert ran["test_kernels.py"] == 4 * tests
+        assert ran["test_kernels.py"] == 5 * tests

@@ -20,12 +20,13 @@ class CompileError(RunError):
         self.output = output
 
 
-def require(program: str, purpose: str) -> str:
-    """Finds a program whose Debian package has the same name."""
+def require(program: str, purpose: str, package: str = "") -> str:
+    """Finds a program. Its Debian package has the same name, unless one is given."""
     if found := shutil.which(program):
         return found
     raise RunError(
-        f"{purpose} needs {program}; install it with: sudo apt install {program}"
+        f"{purpose} needs {program}; install it with: sudo apt install "
+        + (package or program)
     )
 
 

@@ -44,6 +44,7 @@ class Job:
     ) -> None:
         self.params, self.plugins = settings.params, settings.plugins
         nvmm.resolve_params(self.params)
+        kernels.checked(self.params.values())
         self.schemes = settings.schemes(nvmm.schemes, default_schemes)
         self._promised = {s: nvmm.guarantee(s, self.params) for s in self.schemes}
         self.engine = settings.choice("engine", engines.ENGINES)
@@ -131,6 +132,9 @@ class Job:
         kinds = {type(each) for each in members}
         if workloads.Kernel not in kinds:
             warn(kernels.PARAMS, "on a workload that is not a built-in kernel")
+        else:
+            names = [each.name for each in members if type(each) is workloads.Kernel]
+            warn(kernels.unread_by(names), f"on {' and '.join(names)}")
         if workloads.Profile not in kinds:
             warn(
                 ("profile_ipc", "page_locality"),

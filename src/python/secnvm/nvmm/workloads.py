@@ -215,7 +215,10 @@ class Kernel(Program):
         self._identity = {"input_sha256": self._identity["input_sha256"]}
 
     def command_line(self, params: ParamSet) -> list[str]:
-        return kernels.command(self.name, params.values())
+        command = kernels.command(self.name, params.values())
+        # Some parameters are compiled into the program.
+        self._identity["input_sha256"] = files.sha256(command[0])
+        return command
 
     def arguments(self) -> dict[str, Any]:
         return {"workload": self.name}
