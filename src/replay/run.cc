@@ -6,6 +6,7 @@
 #include "mem/secure/device/nvmain_params.hh"
 #include "mem/secure/machine/params.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
+#include "mem/secure/sampling/cells.hh"
 #include "replay/broadcast.hh"
 #include "replay/feeder.hh"
 #include "replay/machine.hh"

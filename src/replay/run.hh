@@ -12,6 +12,7 @@
 
 #include "mem/secure/base/params.hh"
 #include "mem/secure/base/stats.hh"
+#include "mem/secure/sampling/windows.hh"
 #include "replay/input.hh"
 
 namespace secnvm::replay
@@ -46,32 +47,6 @@ struct Measurement : StatInfo
 {
     bool integral = false;
     double value = 0;
-};
-
-// One of a sampled run's detailed stretches.
-struct Window
-{
-    uint64_t instructions = 0;
-    // It stands for so many stretches like itself.
-    uint64_t weight = 1;
-    uint64_t cycles = 0;
-    // Its part in the error of the run's `cycles`, as a share of them. The
-    // sum of the squares is the variance if the windows are independent.
-    double error = 0;
-    // Its part in what `cycles` lacks if the queues were still filling: the
-    // time that they take for what they gained in it, as such a share.
-    double filling = 0;
-};
-
-struct Sampling
-{
-    // The last has no instructions, and holds the drain at the run's end.
-    std::vector<Window> windows;
-    // In the windows, and on the way into them.
-    uint64_t detailedInstructions = 0;
-    bool warmedScheme = false;
-    // Those of the run, less those that the weighted windows account for.
-    double unseenPersists = 0;
 };
 
 struct RunResult

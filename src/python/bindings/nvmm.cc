@@ -167,18 +167,17 @@ fillNvmm(py::module_ &module)
              })
         .def("sha256", &workloads::TraceFile::sha256, WithoutGil());
 
-    py::class_<replay::Window>(module, "Window")
-        .def_readonly("instructions", &replay::Window::instructions)
-        .def_readonly("weight", &replay::Window::weight)
-        .def_readonly("cycles", &replay::Window::cycles)
-        .def_readonly("error", &replay::Window::error)
-        .def_readonly("filling", &replay::Window::filling);
-    py::class_<replay::Sampling>(module, "Sampling")
-        .def_readonly("windows", &replay::Sampling::windows)
-        .def_readonly("detailed_instructions",
-                      &replay::Sampling::detailedInstructions)
-        .def_readonly("warmed_scheme", &replay::Sampling::warmedScheme)
-        .def_readonly("unseen_persists", &replay::Sampling::unseenPersists);
+    py::class_<Window>(module, "Window")
+        .def_readonly("instructions", &Window::instructions)
+        .def_readonly("weight", &Window::weight)
+        .def_readonly("cycles", &Window::cycles)
+        .def_readonly("error", &Window::error)
+        .def_readonly("filling", &Window::filling);
+    py::class_<Sampling>(module, "Sampling")
+        .def_readonly("windows", &Sampling::windows)
+        .def_readonly("detailed_instructions", &Sampling::detailedInstructions)
+        .def_readonly("warmed_scheme", &Sampling::warmedScheme)
+        .def_readonly("unseen_persists", &Sampling::unseenPersists);
     py::class_<replay::RunResult>(module, "RunResult")
         .def_readonly("scheme", &replay::RunResult::scheme)
         .def_property_readonly("stats", &listStats)

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "mem/secure/base/errors.hh"
+#include "mem/secure/sampling/estimator.hh"
 #include "replay/broadcast.hh"
-#include "replay/sampling/estimator.hh"
 #include "replay/sampling/sampler.hh"
 
 namespace secnvm::replay
@@ -59,8 +58,7 @@ class SampledMachine
         const Cycles cycles = estimator.estimate(instructions, sampling);
         RunResult result = machine.result(instructions, cycles);
         const auto absent = [&](const Measurement &stat) {
-            return stat.sampled == Sampled::Absent ||
-                   (stat.sampled == Sampled::Peak && !sampling.warmedScheme);
+            return sampling.lacks(stat);
         };
         result.stats.erase(
             std::remove_if(result.stats.begin(), result.stats.end(), absent),
@@ -96,39 +94,6 @@ class SampledMachine
 };
 
 } // anonymous namespace
-
-ParamSpecs
-samplingParamSpecs()
-{
-    return {ParamSpec::count("sample_window", "4000", 1000, 1000000000,
-                             "instructions",
-                             "The length of a sampled run's windows, less "
-                             "where they have many stores or misses")
-                .onlyInReplay(),
-            ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
-                             "What is simulated in detail before each of "
-                             "them, to fill the queues")
-                .onlyInReplay()};
-}
-
-void
-checkSampling(const ParamSet &params, bool filtered)
-{
-    const auto refuse = [](const std::string &what) {
-        throw InputError(what + " needs every access in detail, so it cannot "
-                                "go with --samples");
-    };
-    if (filtered)
-        refuse("a trace that caches have filtered");
-    if (params.flag("functional"))
-        refuse("functional=true");
-    if (params.count("timeline_persists") != 0)
-        refuse("a timeline");
-    for (const TrafficExport::Choice &choice : TrafficExport::Choices) {
-        if (!params.text(choice.parameter).empty())
-            refuse(choice.parameter);
-    }
-}
 
 std::vector<RunResult>
 runSampled(Feeder &feeder,

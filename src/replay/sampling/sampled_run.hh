@@ -14,12 +14,6 @@
 namespace secnvm::replay
 {
 
-ParamSpecs samplingParamSpecs();
-
-// Throws InputError for what needs every access in detail. `filtered` is for
-// a trace that bypasses the caches.
-void checkSampling(const ParamSet &params, bool filtered);
-
 std::vector<RunResult>
 runSampled(Feeder &feeder,
            const std::vector<std::unique_ptr<Machine>> &machines,

@@ -2,19 +2,10 @@
 
 #include <limits>
 
+#include "mem/secure/sampling/cells.hh"
+
 namespace secnvm::replay
 {
-namespace
-{
-
-// In instructions. A persist takes from one to a thousand times as long as an
-// instruction, by the scheme, and all schemes share the windows.
-constexpr uint64_t StoreWork = 8;
-constexpr uint64_t TrafficWork = 32;
-// About that of 100M instructions. A shorter run needs no sampling.
-constexpr uint64_t UsualWork = 150000000;
-
-} // anonymous namespace
 
 Sampler::Sampler(Feeder &feeder, const ParamSet &params,
                  const RunOptions &options)

@@ -6,9 +6,9 @@
 #ifndef SECNVM_REPLAY_SAMPLING_SAMPLER_HH
 #define SECNVM_REPLAY_SAMPLING_SAMPLER_HH
 
+#include "mem/secure/sampling/window_plan.hh"
 #include "replay/feeder.hh"
 #include "replay/sampling/warm_batch.hh"
-#include "replay/sampling/window_plan.hh"
 
 namespace secnvm::replay
 {

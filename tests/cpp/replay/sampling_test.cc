@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "replay/sampling/calibration.hh"
-#include "replay/sampling/window_plan.hh"
+#include "mem/secure/sampling/calibration.hh"
+#include "mem/secure/sampling/window_plan.hh"
 
 namespace secnvm::replay
 {

@@ -4,13 +4,13 @@
 // are those closest to the plan's that reproduce these totals, so whatever
 // follows from those counts is estimated without error.
 
-#ifndef SECNVM_REPLAY_SAMPLING_CALIBRATION_HH
-#define SECNVM_REPLAY_SAMPLING_CALIBRATION_HH
+#ifndef SECNVM_SAMPLING_CALIBRATION_HH
+#define SECNVM_SAMPLING_CALIBRATION_HH
 
 #include <valarray>
 #include <vector>
 
-namespace secnvm::replay
+namespace secnvm
 {
 
 class Calibration
@@ -51,6 +51,6 @@ class Calibration
     std::vector<Column> basis;
 };
 
-} // namespace secnvm::replay
+} // namespace secnvm
 
-#endif // SECNVM_REPLAY_SAMPLING_CALIBRATION_HH
+#endif // SECNVM_SAMPLING_CALIBRATION_HH

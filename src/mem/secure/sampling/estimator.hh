@@ -2,16 +2,16 @@
 // puts estimates for the whole run in their place. All share one set of
 // weights, so counts that add up in the windows add up in the estimates too.
 
-#ifndef SECNVM_REPLAY_SAMPLING_ESTIMATOR_HH
-#define SECNVM_REPLAY_SAMPLING_ESTIMATOR_HH
+#ifndef SECNVM_SAMPLING_ESTIMATOR_HH
+#define SECNVM_SAMPLING_ESTIMATOR_HH
 
 #include <cstdint>
 #include <vector>
 
 #include "mem/secure/base/stats.hh"
-#include "replay/run.hh"
+#include "mem/secure/sampling/windows.hh"
 
-namespace secnvm::replay
+namespace secnvm
 {
 
 class Estimator
@@ -49,6 +49,6 @@ class Estimator
     uint64_t drainTime = 0;
 };
 
-} // namespace secnvm::replay
+} // namespace secnvm
 
-#endif // SECNVM_REPLAY_SAMPLING_ESTIMATOR_HH
+#endif // SECNVM_SAMPLING_ESTIMATOR_HH

@@ -6,8 +6,8 @@
 // A run's length is unknown until it ends. So strata begin at one cell, which
 // leaves a very short run all in detail, and grow with the cells before them.
 
-#ifndef SECNVM_REPLAY_SAMPLING_WINDOW_PLAN_HH
-#define SECNVM_REPLAY_SAMPLING_WINDOW_PLAN_HH
+#ifndef SECNVM_SAMPLING_WINDOW_PLAN_HH
+#define SECNVM_SAMPLING_WINDOW_PLAN_HH
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,7 @@
 
 #include "mem/secure/base/random.hh"
 
-namespace secnvm::replay
+namespace secnvm
 {
 
 enum class Treatment : uint8_t
@@ -84,6 +84,6 @@ class WindowPlan
     uint64_t stratumEnd = 1;
 };
 
-} // namespace secnvm::replay
+} // namespace secnvm
 
-#endif // SECNVM_REPLAY_SAMPLING_WINDOW_PLAN_HH
+#endif // SECNVM_SAMPLING_WINDOW_PLAN_HH

@@ -1,12 +1,12 @@
-#include "replay/sampling/estimator.hh"
+#include "mem/secure/sampling/estimator.hh"
 
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
-#include "replay/sampling/calibration.hh"
+#include "mem/secure/sampling/calibration.hh"
 
-namespace secnvm::replay
+namespace secnvm
 {
 namespace
 {
@@ -118,4 +118,4 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling)
     return cycles;
 }
 
-} // namespace secnvm::replay
+} // namespace secnvm

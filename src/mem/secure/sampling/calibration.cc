@@ -1,8 +1,8 @@
-#include "replay/sampling/calibration.hh"
+#include "mem/secure/sampling/calibration.hh"
 
 #include <cmath>
 
-namespace secnvm::replay
+namespace secnvm
 {
 namespace
 {
@@ -47,4 +47,4 @@ Calibration::errors(const Column &column) const
     return std::sqrt(spread) * weights / planned * residual / (1.0 - leverage);
 }
 
-} // namespace secnvm::replay
+} // namespace secnvm

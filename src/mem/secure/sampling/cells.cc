@@ -1,0 +1,42 @@
+#include "mem/secure/sampling/cells.hh"
+
+#include "mem/secure/base/errors.hh"
+#include "mem/secure/device/traffic_export.hh"
+
+namespace secnvm
+{
+
+ParamSpecs
+samplingParamSpecs()
+{
+    return {ParamSpec::count("sample_window", "4000", 1000, 1000000000,
+                             "instructions",
+                             "The length of a sampled run's windows, less "
+                             "where they have many stores or misses")
+                .onlyInReplay(),
+            ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
+                             "What is simulated in detail before each of "
+                             "them, to fill the queues")
+                .onlyInReplay()};
+}
+
+void
+checkSampling(const ParamSet &params, bool filtered)
+{
+    const auto refuse = [](const std::string &what) {
+        throw InputError(what + " needs every access in detail, so it cannot "
+                                "go with --samples");
+    };
+    if (filtered)
+        refuse("a trace that caches have filtered");
+    if (params.flag("functional"))
+        refuse("functional=true");
+    if (params.count("timeline_persists") != 0)
+        refuse("a timeline");
+    for (const TrafficExport::Choice &choice : TrafficExport::Choices) {
+        if (!params.text(choice.parameter).empty())
+            refuse(choice.parameter);
+    }
+}
+
+} // namespace secnvm
