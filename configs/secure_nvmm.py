@@ -18,13 +18,15 @@ sys.dont_write_bytecode = True
 import _m5
 import m5
 import m5.debug
-from secnvm_gem5 import BadInputError, load, load_plugins, region, table3
-from secnvm_gem5.checkpoint import Checkpoint, released_settings
+from secnvm_gem5 import BadInputError, load, load_plugins, region, sampling, table3
+from secnvm_gem5.checkpoint import Checkpoint
 from secnvm_gem5.errors import translated
 from secnvm_gem5.plugin import say
 from secnvm_gem5.program import Program, find_executable
 from secnvm_gem5.recording import Recording
 from secnvm_gem5.result import run_and_record
+
+from secnvm.nvmm import released
 
 
 def parse_options() -> argparse.Namespace:
@@ -37,6 +39,7 @@ def parse_options() -> argparse.Namespace:
     add("--skip", default="0", metavar="N", help="instructions to fast-forward")
     add("--warmup", default="0", metavar="N", help="then, to run unmeasured")
     add("--instructions", metavar="N", help="then, to measure (default: the rest)")
+    add("--samples", metavar="N", help="cover those with windows, as `secnvm run` does")
     add(
         "--checkpoint",
         metavar="FOLDER",
@@ -80,6 +83,16 @@ def count_option(name: str, text: str, least: int) -> int:
     return int(value)
 
 
+def samples_option(options: argparse.Namespace, settings: list[str], cores: int) -> int:
+    if options.samples is None:
+        return 0
+    with translated():
+        _m5.secnvm.check_sampling(settings)
+    if options.record or cores != 1:
+        raise BadInputError("--samples runs one core, and records no trace")
+    return count_option("samples", options.samples, 50)
+
+
 def start(
     options: argparse.Namespace,
     runner: region.Runner,
@@ -113,11 +126,12 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
 
     with translated():
         scheme = _m5.secnvm.scheme_name(options.scheme)
-    implied = released_settings(options.checkpoint)
-    values = table3.resolve([*implied, *options.set], scheme)
-    if implied:
-        placement = values["metadata_placement"]
-        print(f"restoring an earlier release's checkpoint with {placement} metadata")
+    implied = released.implied_by(options.checkpoint) if options.checkpoint else {}
+    settings = [*(f"{name}={value}" for name, value in implied.items()), *options.set]
+    values = table3.resolve(settings, scheme)
+    for name in implied:
+        print(f"restoring an earlier release's checkpoint with {name}={values[name]}")
+    samples = samples_option(options, settings, values["cores"])
     skip = count_option("skip", options.skip, 0)
     warmup = count_option("warmup", options.warmup, 0)
     limit = options.instructions
@@ -141,8 +155,11 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
         )
     system = table3.build(scheme, values, process, fast_forward)
     recording = Recording(system, options.record, options.record_values)
+    if samples:
+        sampling.add_sampler(system, values, samples)
     m5.objects.Root(full_system=False, system=system)
-    runner = region.Runner(system, say if options.progress else None, marked)
+    kind = sampling.SampledRunner if samples else region.Runner
+    runner = kind(system, say if options.progress else None, marked)
     start(options, runner, skip, checkpoint)
     for flag in flags:
         m5.debug.flags[flag].enable()
@@ -153,7 +170,10 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
         f"{scheme}: {stats['instructions']:,} instructions in {stats['cycles']:,} "
         f"cycles; the statistics are in {m5.options.outdir}"
     )
-    return {"scheme": scheme, "params": values, "stats": stats, **recording.report}
+    result = {"scheme": scheme, "params": values, "stats": stats, **recording.report}
+    if isinstance(runner, sampling.SampledRunner):
+        result["sampling"] = runner.windows()
+    return result
 
 
 if __name__ == "__m5_main__":

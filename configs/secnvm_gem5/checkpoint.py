@@ -15,11 +15,13 @@ from typing import Any
 import _m5
 import m5
 
+from secnvm.nvmm import released
+from secnvm.nvmm.released import MANIFEST
+
 from .errors import BadInputError
 from .program import Program
 
 FORMAT = 1
-MANIFEST = "secnvm-checkpoint.json"
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
 
 
@@ -36,18 +38,6 @@ def _stamp(path: str) -> list[int] | None:
         return None
     status = os.stat(path)
     return [status.st_size, status.st_mtime_ns]
-
-
-def released_settings(folder: str | None) -> list[str]:
-    """For a checkpoint that predates a parameter, the model of its release."""
-    if folder is None:
-        return []
-    try:
-        if "metadata_placement" in json.loads(Path(folder, MANIFEST).read_bytes()):
-            return []
-    except (OSError, ValueError, TypeError):
-        return []
-    return ["metadata_placement=aligned"]
 
 
 class Checkpoint:
@@ -73,7 +63,7 @@ class Checkpoint:
             "capacity": values["capacity"],
             "cores": values["cores"],
         }
-        self._placement = values["metadata_placement"]
+        self._newer = {name: values[name] for name in released.PARAMS}
         self._manifest = self._read()
 
     @property
@@ -157,7 +147,7 @@ class Checkpoint:
             manifest = {
                 "format": FORMAT,
                 "origin": self._origin,
-                "metadata_placement": self._placement,
+                **self._newer,
                 "input_offset": offset,
                 "opened": {path: _stamp(path) for path in opened},
                 "parts": {each.name: _sha256(each) for each in partial.iterdir()},

@@ -15,9 +15,10 @@ REGION_BEGAN = "workbegin"
 REGION_ENDED = "workend"
 DURABLE = "the last persist is durable"
 SKIPPED = "the instructions have run"
+SWITCH = "the other CPU must run"
 DRAINED = "Finished drain"
 PAUSED = "simulate() limit reached"
-RUNNING = _m5.drain.DrainState.Running
+DRAINING = _m5.drain.DrainState.Draining
 # Pausing to report progress changes no result.
 PAUSE_TICKS = 50_000_000
 REPORT_SECONDS = 2.0
@@ -41,6 +42,12 @@ def finish(secure: Any, workload: Any) -> dict[str, int | float]:
     return dict(secure.results())
 
 
+def dump_once() -> None:
+    """Writes stats.txt. What the program does from here on is no part of it."""
+    m5.stats.dump()
+    atexit.unregister(m5.stats.dump)
+
+
 class Runner:
     """Drives a system that `table3.build` made, once it is instantiated.
 
@@ -56,18 +63,25 @@ class Runner:
         self.cpus = list(getattr(system, "fast_cpu", system.cpu))
         self.exited = False
         self.ended = False
+        self._used = {*self.cpus}
+        self._phase = ("", 0)
+        self._report_due = 0.0
 
     def _committed(self) -> int:
-        return sum(cpu.totalInsts() for cpu in self.cpus)
+        return sum(cpu.totalInsts() for cpu in self._used)
+
+    def _report(self, phase: str) -> None:
+        if phase != self._phase[0]:
+            self._phase, self._report_due = (phase, self._committed()), 0.0
+        if self.notify and time.monotonic() >= self._report_due:
+            self.notify(f"{phase}, {self._committed() - self._phase[1]:,} instructions")
+            self._report_due = time.monotonic() + REPORT_SECONDS
 
     def _simulate(self, phase: str, *until: str) -> None:
         """Returns at one of these causes, or when the program has exited with 0."""
-        start = last = self._committed()
-        due, idle = 0.0, 0
+        last, idle = self._committed(), 0
         while not self.exited:
-            if self.notify and time.monotonic() >= due:
-                self.notify(f"{phase}, {self._committed() - start:,} instructions")
-                due = time.monotonic() + REPORT_SECONDS
+            self._report(phase)
             event = m5.simulate(PAUSE_TICKS)
             cause = event.getCause()
             self._note(cause, event.getCode())
@@ -90,7 +104,7 @@ class Runner:
                 "the program began a region that its executable does not announce; "
                 "call secnvm_region_begin() from the executable itself"
             )
-        elif cause not in (REGION_BEGAN, PAUSED, DRAINED, SKIPPED):
+        elif cause not in (REGION_BEGAN, PAUSED, DRAINED, SKIPPED, SWITCH):
             raise FailedRunError(f"gem5 stopped early: {cause}")
 
     def _drain(self, phase: str) -> None:
@@ -108,6 +122,9 @@ class Runner:
             self._simulate(phase, SKIPPED, DRAINED, REGION_ENDED)
         if not self.ended:
             self._drain(phase)
+        self._refuse_early_end(start, count, option)
+
+    def _refuse_early_end(self, start: int, count: int, option: str) -> None:
         if self.exited or self.ended:
             raise BadInputError(
                 f"the {'region' if self.ended else 'program'} ended "
@@ -132,6 +149,7 @@ class Runner:
             self.system.workload.shareProcess(old.getCCObject(), new.getCCObject())
         m5.switchCpus(self.system, pairs, verbose=False)
         self.cpus = list(cpus)
+        self._used.update(self.cpus)
 
     def measure(self, warmup: int, instructions: int | None) -> dict[str, int | float]:
         """Gives `instructions`, `cycles` and every statistic of the model."""
@@ -145,17 +163,19 @@ class Runner:
             secure.stopAfter(instructions, True)
 
         self._simulate("measuring", DRAINED, REGION_ENDED)
+        stats = self._finish()
+        dump_once()
+        return {"instructions": self._committed() - start, **stats}
+
+    def _finish(self) -> dict[str, int | float]:
+        secure = self.system.secure
         if self.ended:
             # Another core may have reached the limit, and begun the drain.
-            if _m5.drain.DrainManager.instance().state() == RUNNING:
+            if _m5.drain.DrainManager.instance().state() != DRAINING:
                 secure.stopAfter(1, True)
             self._simulate("finishing", DRAINED)
         self._drain("finishing")
-        stats = finish(secure, self.system.workload)
-        m5.stats.dump()
-        # What the program does from here on is no part of stats.txt.
-        atexit.unregister(m5.stats.dump)
-        return {"instructions": self._committed() - start, **stats}
+        return finish(secure, self.system.workload)
 
     def complete(self) -> None:
         """Lets a program that has ended its region check and print its results."""

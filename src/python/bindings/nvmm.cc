@@ -168,12 +168,17 @@ fillNvmm(py::module_ &module)
         .def("sha256", &workloads::TraceFile::sha256, WithoutGil());
 
     py::class_<Window>(module, "Window")
+        .def(py::init<uint64_t, uint64_t, uint64_t, double, double>(),
+             "instructions"_a, "weight"_a, "cycles"_a, "error"_a, "filling"_a)
         .def_readonly("instructions", &Window::instructions)
         .def_readonly("weight", &Window::weight)
         .def_readonly("cycles", &Window::cycles)
         .def_readonly("error", &Window::error)
         .def_readonly("filling", &Window::filling);
     py::class_<Sampling>(module, "Sampling")
+        .def(py::init<std::vector<Window>, uint64_t, bool, double>(),
+             "windows"_a, "detailed_instructions"_a, "warmed_scheme"_a,
+             "unseen_persists"_a)
         .def_readonly("windows", &Sampling::windows)
         .def_readonly("detailed_instructions", &Sampling::detailedInstructions)
         .def_readonly("warmed_scheme", &Sampling::warmedScheme)

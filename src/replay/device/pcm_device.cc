@@ -39,16 +39,12 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats)
           deviceCount(stats, "pcm_bank_writes", "Writes that reached a bank")),
       rowHits(deviceCount(stats, "pcm_row_hits",
                           "Accesses that found their row open")),
-      mergedWrites(deviceCount(stats, "pcm_merged_writes",
-                               "Writes that replaced a queued one")),
+      mergedWrites(declareMergedWrites(stats)),
       forwardedReads(deviceCount(stats, "pcm_forwarded_reads",
                                  "Reads that the write queue served")),
       readCycles(stats.unlisted()), cellWrites(declareCellWrites(stats)),
       stats(stats),
-      wear(
-          stats, "pcm_", "Writes that did not merge in the write queue",
-          params.count("endurance"), [this] { return seconds(); },
-          Sampled::Absent)
+      wear(stats, params.count("endurance"), [this] { return seconds(); })
 {
     stats.formula({"device", "pcm_row_hit_rate", "ratio",
                    "Share of the banks' accesses that found their row open"},

@@ -107,10 +107,21 @@ def test_every_scheme_reads_back_the_lines_that_it_evicted(stores, tmp_path):
         for ours, theirs in (("nvm_reads", "readReqs"), ("nvm_writes", "writeReqs")):
             count = re.search(rf"^system\.mem_ctrl\.{theirs} +(\d+)", text, re.M)
             assert int(count[1]) == stats[scheme][ours]
+        merged = re.search(r"^system\.mem_ctrl\.mergedWrBursts +(\d+)", text, re.M)
+        assert stats[scheme]["cell_writes"] == int(count[1]) - int(merged[1])
     assert stats["sp"]["dropped_writebacks"] > 0
     assert (
         stats["insecure"]["nvm_reads_counter"] == 0 < stats["sp"]["nvm_reads_counter"]
     )
+
+
+def test_writes_that_merge_in_gem5s_queue_do_not_wear_the_cells(stores):
+    (record,) = secnvm.run([stores, "h"], "sp", engine="gem5", baseline="sp")
+    found = record.metrics
+    assert found["cell_writes"] < found["nvm_writes"] / 2
+    assert 0 < found["pcm_wear_counter"] < found["wear_counter"] / 2
+    hottest = max(found[f"pcm_wear_{kind}"] for kind in ("data", "counter", "mac"))
+    assert found["wear_per_minstr"] == 1e6 * hottest / found["instructions"]
 
 
 def test_the_region_is_exact_and_every_statistic_is_in_stats_txt(stores, tmp_path):

@@ -216,7 +216,6 @@ def test_a_study_draws_intervals_and_phases(phased, tmp_path):
         ({"samples": "many"}, "auto or a whole number from 50"),
         ({"functional": True}, "functional=true needs every access"),
         ({"cores": 2}, "runs one core"),
-        ({"engine": "gem5"}, "needs --engine replay"),
         ({"workload": secnvm.mix("gamess", "gcc")}, "not a mix"),
     ],
 )

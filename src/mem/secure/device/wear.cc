@@ -10,8 +10,14 @@ uint64_t &
 declareCellWrites(Stats &stats)
 {
     return stats.counter({"device", "cell_writes", "count",
-                          "Writes that did not merge in the device's queue; "
-                          "gem5's PCM does not tell"});
+                          "Writes that did not merge in the device's queue"});
+}
+
+uint64_t &
+declareMergedWrites(Stats &stats)
+{
+    return stats.counter({"device", "pcm_merged_writes", "count",
+                          "Writes that replaced a queued one"});
 }
 
 WearCounter::WearCounter(Stats &stats, const std::string &prefix,

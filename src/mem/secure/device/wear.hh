@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "mem/secure/base/memory_device.hh"
@@ -20,6 +21,7 @@ namespace secnvm
 
 // For whoever knows which writes reach the cells.
 uint64_t &declareCellWrites(Stats &stats);
+uint64_t &declareMergedWrites(Stats &stats);
 
 class WearCounter
 {
@@ -30,6 +32,13 @@ class WearCounter
                 const std::string &writes, uint64_t endurance,
                 std::function<double()> seconds,
                 Sampled sampled = Sampled::Absent);
+    // For the cells behind a write queue that merges.
+    WearCounter(Stats &stats, uint64_t endurance,
+                std::function<double()> seconds)
+        : WearCounter(stats, "pcm_",
+                      "Writes that did not merge in the write queue",
+                      endurance, std::move(seconds))
+    {}
 
     void
     add(Addr line, BlockKind kind)

@@ -11,8 +11,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from m5.objects.AbstractMemory import AbstractMemory
+from m5.objects.MemCtrl import MemCtrl
 from m5.objects.SecureParameters import MODEL_PARAMETERS
 from m5.objects.System import System
+from m5.objects.XBar import BaseXBar
 from m5.params import AddrRange, Param, RequestPort, ResponsePort, VectorParam
 from m5.proxy import Parent
 from m5.SimObject import PyBindMethod, SimObject
@@ -34,6 +36,17 @@ def _is_left_to_scheme(owner: Any, name: str) -> bool:
     while name not in values.local:
         values = values.parent
     return any(values is each._values for each in (SecureMemCtrl, BmtScheduler))
+
+
+def _memories_behind(port: Any) -> list[Any]:
+    """What a request port leads to, through any crossbars."""
+    if port.peer is None:
+        return []
+    part = port.peer.simobj
+    if not isinstance(part, BaseXBar):
+        return [part]
+    ports = [*part.mem_side_ports.elements, part.default]
+    return [each for port in ports for each in _memories_behind(port)]
 
 
 class MetadataCache(SimObject):
@@ -89,6 +102,10 @@ class SecureMemCtrl(AbstractMemory):
     device_write_queue = Param.Unsigned(
         0, "Lines in the write queues behind mem_side; connect_device() sets it"
     )
+    # By name, since they need the system, and the system needs its memories.
+    device_ctrls = VectorParam.String(
+        [], "The MemCtrls behind mem_side, which m5.instantiate() fills in"
+    )
 
     model_settings = VectorParam.String(
         [], "All that the model is told, which m5.instantiate() fills in"
@@ -140,6 +157,9 @@ class SecureMemCtrl(AbstractMemory):
         if problem := self.unsupported():
             fatal("%s: %s", self.path(), problem)
         self.model_settings = self._settings(self._units())
+        memories = _memories_behind(self.mem_side)
+        if all(isinstance(each, MemCtrl) for each in memories):
+            self.device_ctrls = [each.path() for each in memories]
 
     def _units(self) -> list[Any]:
         units = [

@@ -1,5 +1,6 @@
 """Records what a core commits, for the replay engine."""
 
+from m5.objects.SecureMemory import PersistUnit  # noqa: F401
 from m5.params import Param
 from m5.SimObject import PyBindMethod, SimObject
 

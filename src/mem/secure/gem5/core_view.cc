@@ -6,6 +6,7 @@
 #include "cpu/o3/cpu.hh"
 #include "cpu/o3/dyn_inst.hh"
 #include "cpu/simple/base.hh"
+#include "mem/secure/gem5/release.hh"
 #include "mem/secure/gem5/secure_emu_linux.hh"
 #include "params/BaseO3CPU.hh"
 #include "sim/system.hh"
@@ -22,7 +23,8 @@ CoreView::follow(Port &port)
 {
     workload = dynamic_cast<SecureEmuLinux *>(system.workload);
     fatal_if(!workload, "%s.workload must be a SecureEmuLinux", system.name());
-    fences.reset();
+    commits.reset();
+    atomicWrite = nullptr;
     helped = false;
     current = nullptr;
     for (ThreadContext *thread : system.threads) {
@@ -36,8 +38,17 @@ CoreView::follow(Port &port)
              "%s has several hardware threads, whose persists cannot be told "
              "apart; use one CPU for each thread",
              current->name());
-    if (!system.isTimingMode())
+    if (!system.isTimingMode()) {
+        using Commit = std::pair<SimpleThread *, const StaticInstPtr>;
+        if (onCommit && !system.bypassCaches()) {
+            commits = listen<Commit>(
+                current->getProbeManager(), "Commit",
+                [this](const Commit &op) {
+                    committed(*op.second, std::exchange(atomicWrite, nullptr));
+                });
+        }
         return;
+    }
 
     if (!dynamic_cast<o3::CPU *>(current)) {
         fatal_if(!dynamic_cast<BaseSimpleCPU *>(current),
@@ -51,12 +62,35 @@ CoreView::follow(Port &port)
              current->name());
 
     // A fence commits only once every older store has been answered.
-    fences = std::make_unique<ProbeListenerArgFunc<o3::DynInstPtr>>(
+    commits = listen<o3::DynInstPtr>(
         current->getProbeManager(), "Commit",
         [this](const o3::DynInstPtr &inst) {
-            if (inst->isWriteBarrier())
-                onFence();
+            const bool writes = onCommit &&
+                                (inst->isStore() || inst->isAtomic()) &&
+                                inst->sqIt->size() != 0;
+            committed(*inst->staticInst,
+                      writes ? inst->sqIt->request()->mainReq().get()
+                             : nullptr);
         });
+}
+
+void
+CoreView::committed(const StaticInst &inst, const Request *write)
+{
+    if (inst.isWriteBarrier())
+        onFence();
+    if (onCommit) {
+        onCommit((!inst.isMicroop() || inst.isLastMicroop()) &&
+                     !inst.isNop() && !inst.isInstPrefetch(),
+                 write);
+    }
+}
+
+unsigned
+CoreView::waitingStores() const
+{
+    auto *cpu = dynamic_cast<o3::CPU *>(current);
+    return cpu ? InsideO3::waitingStores(*cpu) : 0;
 }
 
 bool

@@ -1,5 +1,5 @@
 // What a PersistUnit must know of its CPU that no packet tells. Every call
-// that depends on gem5's CPU models or on its probe interface is made here.
+// that depends on gem5's CPU models is made here.
 
 #ifndef SECNVM_GEM5_CORE_VIEW_HH
 #define SECNVM_GEM5_CORE_VIEW_HH
@@ -15,6 +15,7 @@ namespace gem5
 
 class BaseCPU;
 class SecureEmuLinux;
+class StaticInst;
 class System;
 
 class CoreView
@@ -27,6 +28,21 @@ class CoreView
     // is fatal if there is no such CPU, or if its stores cannot be modelled.
     void follow(Port &port);
 
+    // If it is set before follow(), an O3 or atomic CPU calls it for each
+    // micro-op that commits. Instructions are counted as O3 counts them, and
+    // `write` is the micro-op's store or flush, if it has one.
+    std::function<void(bool ends_instruction, const Request *write)> onCommit;
+
+    // An atomic CPU shows its writes only in their packets.
+    void
+    noteAtomicWrite(const Request &request)
+    {
+        atomicWrite = &request;
+    }
+
+    // The stores that have committed and not yet left the CPU.
+    unsigned waitingStores() const;
+
     BaseCPU &
     cpu() const
     {
@@ -36,7 +52,7 @@ class CoreView
     bool
     showsFences() const
     {
-        return fences != nullptr;
+        return commits != nullptr;
     }
 
     // Whether the CPU has exited or drained, and so has no store to come.
@@ -51,11 +67,14 @@ class CoreView
     bool onStack(const Request &request) const;
 
   private:
+    void committed(const StaticInst &inst, const Request *write);
+
     System &system;
     const std::function<void()> onFence;
     const SecureEmuLinux *workload = nullptr;
     BaseCPU *current = nullptr;
-    std::unique_ptr<ProbeListener> fences;
+    std::shared_ptr<ProbeListener> commits;
+    const Request *atomicWrite = nullptr;
     bool helped = false;
 };
 

@@ -12,9 +12,10 @@ namespace gem5
 {
 
 LlcPort::LlcPort(memory::AbstractMemory &memory, ModelClock &clock,
+                 Warming &warming,
                  const std::unique_ptr<secnvm::nvmm::SecureMemory> &model)
     : QueuedResponsePort(memory.name() + ".cpu_side", queue), memory(memory),
-      clock(clock), model(model), queue(memory, *this, true),
+      clock(clock), warming(warming), model(model), queue(memory, *this, true),
       retryEvent(
           [this] {
               if (std::exchange(owesRetry, false))
@@ -101,7 +102,11 @@ LlcPort::writeUntimed(PacketPtr pkt)
 Tick
 LlcPort::recvAtomic(PacketPtr pkt)
 {
-    if (pkt->isWrite() && pkt->cmd != MemCmd::WritebackClean)
+    const bool writes = pkt->isWrite() && pkt->cmd != MemCmd::WritebackClean;
+    if (warming.active() && (writes || pkt->isRead()))
+        warming.add(writes ? Warming::WriteBack : Warming::Read,
+                    pkt->getAddr());
+    else if (writes)
         writeUntimed(pkt);
     memory.access(pkt);
     // Atomic mode is not timed, but a cache expects a miss to take a while.

@@ -9,6 +9,7 @@
 #include "mem/abstract_mem.hh"
 #include "mem/qport.hh"
 #include "mem/secure/gem5/model_clock.hh"
+#include "mem/secure/gem5/warming.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 
 namespace gem5
@@ -19,6 +20,7 @@ class LlcPort : public QueuedResponsePort
   public:
     // The model is built later.
     LlcPort(memory::AbstractMemory &memory, ModelClock &clock,
+            Warming &warming,
             const std::unique_ptr<secnvm::nvmm::SecureMemory> &model);
 
     // The model has room again.
@@ -37,6 +39,7 @@ class LlcPort : public QueuedResponsePort
 
     memory::AbstractMemory &memory;
     ModelClock &clock;
+    Warming &warming;
     const std::unique_ptr<secnvm::nvmm::SecureMemory> &model;
     RespPacketQueue queue;
     bool owesRetry = false;

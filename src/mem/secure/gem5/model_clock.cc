@@ -19,8 +19,17 @@ ModelClock::ModelClock(ClockedObject &owner, std::function<void()> on_empty)
 void
 ModelClock::post(const secnvm::Callback &callback, Tick delay)
 {
-    queue.at(secnvm::Cycles(divCeil(curTick() + delay, period)), callback);
+    queue.at(secnvm::Cycles(divCeil(curTick() + delay, period) + lead),
+             callback);
     arm();
+}
+
+void
+ModelClock::runAhead()
+{
+    queue.runUntil(now());
+    queue.runAll();
+    lead += (queue.now() - now()).count();
 }
 
 void
@@ -28,7 +37,8 @@ ModelClock::arm()
 {
     if (queue.empty())
         return;
-    const Tick due = std::max(curTick(), queue.nextTime().count() * period);
+    const Tick due =
+        std::max(curTick(), (queue.nextTime().count() - lead) * period);
     if (!event.scheduled() || due < event.when())
         owner.reschedule(event, due, true);
 }

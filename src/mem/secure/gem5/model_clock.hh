@@ -56,12 +56,16 @@ class ModelClock
     secnvm::Cycles
     now() const
     {
-        return secnvm::Cycles(curTick() / period);
+        return secnvm::Cycles(curTick() / period + lead);
     }
 
     // Brings news from another clock domain to the model, at the first edge
     // that is at least `delay` away.
     void post(const secnvm::Callback &callback, Tick delay = 0);
+
+    // Runs every event at once. The cycles that they take are none of gem5's,
+    // so the model's clock is ahead by those from then on.
+    void runAhead();
 
   private:
     void arm();
@@ -71,6 +75,7 @@ class ModelClock
     const Tick period;
     const std::function<void()> onEmpty;
     secnvm::EventQueue queue;
+    uint64_t lead = 0;
     EventFunctionWrapper event;
 };
 

@@ -53,7 +53,7 @@ PersistUnit::startup()
 DrainState
 PersistUnit::drain()
 {
-    if (view.showsFences())
+    if (system.isTimingMode() && view.showsFences())
         reschedule(watchEvent, controller.nextCycle(), true);
     return answers.empty() ? DrainState::Drained : DrainState::Draining;
 }
@@ -124,6 +124,10 @@ void
 PersistUnit::fence()
 {
     assert(answers.empty());
+    if (controller.warming().active()) {
+        controller.warming().add(Warming::Fence);
+        return;
+    }
     const ModelClock::Call call(controller.clock());
     controller.model().fence(core);
 }
@@ -142,8 +146,8 @@ PersistUnit::response(PacketPtr pkt)
     return !cpuBusy;
 }
 
-bool
-PersistUnit::report(PacketPtr pkt)
+secnvm::nvmm::Store
+PersistUnit::storeOf(PacketPtr pkt) const
 {
     secnvm::nvmm::Store store;
     store.addr = pkt->getAddr();
@@ -152,7 +156,13 @@ PersistUnit::report(PacketPtr pkt)
     // The answer to a swap holds the old bytes.
     if (!pkt->isRead() && !pkt->isMaskedWrite())
         store.data = pkt->getConstPtr<uint8_t>();
+    return store;
+}
 
+bool
+PersistUnit::report(PacketPtr pkt)
+{
+    const secnvm::nvmm::Store store = storeOf(pkt);
     const ModelClock::Call call(controller.clock());
     if (pkt->req->hasVaddr())
         controller.model().mapPage(pkt->req->getVaddr(), store.addr);
@@ -195,8 +205,21 @@ PersistUnit::atomicAccess(PacketPtr pkt)
         controller.getAddrRange().contains(pkt->getAddr()))
         return controller.llcPort().recvAtomic(pkt);
 
-    if (isCachedStore(pkt) && !pkt->isRead())
-        controller.llcPort().writeUntimed(pkt);
+    Warming &warming = controller.warming();
+    if (!warming.active()) {
+        if (isCachedStore(pkt) && !pkt->isRead())
+            controller.llcPort().writeUntimed(pkt);
+    } else if (pkt->isClean()) {
+        view.noteAtomicWrite(*pkt->req);
+        warming.add(Warming::Flush, pkt->getAddr());
+    } else if (isCachedStore(pkt)) {
+        view.noteAtomicWrite(*pkt->req);
+        // As in a timed run, the store comes after the miss that it causes.
+        const secnvm::nvmm::Store store = storeOf(pkt);
+        const Tick latency = memSide.sendAtomic(pkt);
+        warming.addStore(store, persists(*pkt->req));
+        return latency;
+    }
     return memSide.sendAtomic(pkt);
 }
 

@@ -13,6 +13,7 @@
 #include "mem/secure/base/ring.hh"
 #include "mem/secure/base/types.hh"
 #include "mem/secure/gem5/core_view.hh"
+#include "mem/secure/nvmm/secure_memory.hh"
 #include "params/PersistUnit.hh"
 #include "sim/sim_object.hh"
 
@@ -33,8 +34,8 @@ class PersistUnit : public SimObject
     DrainState drain() override;
     void drainResume() override;
 
-    const CoreView &
-    coreView() const
+    CoreView &
+    coreView()
     {
         return view;
     }
@@ -45,6 +46,13 @@ class PersistUnit : public SimObject
     {
         followCpu();
         return view.cpu();
+    }
+
+    // Whether a persistency scheme must persist this store.
+    bool
+    persists(const Request &request) const
+    {
+        return params().persist_stack || !view.onStack(request);
     }
 
     // The model lets the held store go.
@@ -113,6 +121,7 @@ class PersistUnit : public SimObject
     bool response(PacketPtr pkt);
     Tick atomicAccess(PacketPtr pkt);
     void fence();
+    secnvm::nvmm::Store storeOf(PacketPtr pkt) const;
     bool report(PacketPtr pkt);
     void answer();
 

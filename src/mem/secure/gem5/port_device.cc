@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/logging.hh"
+#include "mem/secure/gem5/release.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -13,6 +14,30 @@ PortDevice::PortDevice(const std::string &name, ModelClock &clock,
                        uint64_t queued_lines)
     : RequestPort(name), clock(clock), queuedLines(queued_lines)
 {}
+
+void
+PortDevice::findCtrls(const std::vector<std::string> &names)
+{
+    for (const std::string &each : names) {
+        ctrls.push_back(
+            static_cast<memory::MemCtrl *>(SimObject::find(each.c_str())));
+    }
+}
+
+void
+PortDevice::countCellWrites(secnvm::Stats &stats, uint64_t endurance,
+                            std::function<double()> seconds)
+{
+    if (ctrls.empty()) {
+        warn("%s leads to something other than crossbars and MemCtrls, so it "
+             "cannot see which writes merge, and cell_writes is left out",
+             name());
+        return;
+    }
+    mergedWrites = &secnvm::declareMergedWrites(stats);
+    cellWrites = &secnvm::declareCellWrites(stats);
+    cellWear.emplace(stats, endurance, std::move(seconds));
+}
 
 void
 PortDevice::findMemory(const System &system, uint64_t bytes)
@@ -46,11 +71,10 @@ PortDevice::takeRequestors(System &system, const SimObject &owner)
 }
 
 PacketPtr
-PortDevice::makePacket(MemCmd command, Addr line, secnvm::BlockKind kind)
+PortDevice::makePacket(MemCmd command, Addr addr, RequestorID requestor)
 {
     const auto request =
-        std::make_shared<Request>(base + line, secnvm::LineBytes, 0,
-                                  requestors[static_cast<unsigned>(kind)]);
+        std::make_shared<Request>(addr, secnvm::LineBytes, 0, requestor);
     auto *pkt = new Packet(request, command);
     pkt->dataStatic(payload.data());
     return pkt;
@@ -60,7 +84,10 @@ bool
 PortDevice::tryRead(Addr line, secnvm::BlockKind kind,
                     const secnvm::Callback &done)
 {
-    PacketPtr pkt = makePacket(MemCmd::ReadReq, line, kind);
+    if (refused)
+        return false;
+    PacketPtr pkt = makePacket(MemCmd::ReadReq, base + line,
+                               requestors[static_cast<unsigned>(kind)]);
     auto *reader = new Reader;
     reader->done = done;
     pkt->pushSenderState(reader);
@@ -75,14 +102,65 @@ PortDevice::tryRead(Addr line, secnvm::BlockKind kind,
 }
 
 bool
-PortDevice::tryWrite(Addr line, secnvm::BlockKind kind)
+PortDevice::sendWrite(Addr addr, RequestorID requestor)
 {
+    if (refused)
+        return false;
     // Like a cache's write-back, it is accepted and never answered.
-    PacketPtr pkt = makePacket(MemCmd::WritebackDirty, line, kind);
+    PacketPtr pkt = makePacket(MemCmd::WritebackDirty, addr, requestor);
     refused = !sendTimingReq(pkt);
     if (refused)
         delete pkt;
     return !refused;
+}
+
+size_t
+PortDevice::queuedBursts() const
+{
+    size_t bursts = 0;
+    for (const memory::MemCtrl *ctrl : ctrls) {
+        for (const auto &queue : InsideMemCtrl::queuedWrites(*ctrl))
+            bursts += queue.size();
+    }
+    return bursts;
+}
+
+bool
+PortDevice::tryWrite(Addr line, secnvm::BlockKind kind)
+{
+    const size_t before = queuedBursts();
+    if (!sendWrite(base + line, requestors[static_cast<unsigned>(kind)]))
+        return false;
+    if (!cellWear)
+        return true;
+    if (queuedBursts() == before) {
+        ++*mergedWrites;
+    } else {
+        ++*cellWrites;
+        cellWear->add(line, kind);
+    }
+    return true;
+}
+
+void
+PortDevice::saveBacklog()
+{
+    savedWrites.clear();
+    for (const memory::MemCtrl *ctrl : ctrls) {
+        for (const auto &queue : InsideMemCtrl::queuedWrites(*ctrl)) {
+            for (const memory::MemPacket *burst : queue)
+                savedWrites.emplace_back(secnvm::lineOf(burst->addr),
+                                         burst->requestorId());
+        }
+    }
+}
+
+// They fitted the queues before. A crossbar on the way takes only the first.
+void
+PortDevice::restoreBacklog()
+{
+    for (const auto &[addr, requestor] : savedWrites)
+        sendWrite(addr, requestor);
 }
 
 bool

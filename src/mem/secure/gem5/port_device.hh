@@ -6,10 +6,15 @@
 #define SECNVM_GEM5_PORT_DEVICE_HH
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "mem/port.hh"
 #include "mem/secure/base/memory_device.hh"
+#include "mem/secure/device/wear.hh"
 #include "mem/secure/gem5/model_clock.hh"
 
 namespace gem5
@@ -17,11 +22,22 @@ namespace gem5
 
 class System;
 
+namespace memory
+{
+class MemCtrl;
+} // namespace memory
+
 class PortDevice : public RequestPort, public secnvm::MemoryDevice
 {
   public:
     PortDevice(const std::string &name, ModelClock &clock,
                uint64_t queued_lines);
+
+    // All the MemCtrls that its packets reach, if those are all they reach.
+    void findCtrls(const std::vector<std::string> &names);
+    // Declares the counts of the writes that reach the cells, if it sees them.
+    void countCellWrites(secnvm::Stats &stats, uint64_t endurance,
+                         std::function<double()> seconds);
 
     // One for each kind of block, so the MemCtrl's statistics tell them apart.
     void takeRequestors(System &system, const SimObject &owner);
@@ -39,6 +55,9 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
         return {queuedLines, true};
     }
 
+    void saveBacklog() override;
+    void restoreBacklog() override;
+
     // Whether the peer still owes a response or a retry.
     bool
     busy() const
@@ -52,7 +71,9 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
         secnvm::Callback done;
     };
 
-    PacketPtr makePacket(MemCmd command, Addr line, secnvm::BlockKind kind);
+    PacketPtr makePacket(MemCmd command, Addr addr, RequestorID requestor);
+    bool sendWrite(Addr addr, RequestorID requestor);
+    size_t queuedBursts() const;
     bool recvTimingResp(PacketPtr pkt) override;
     void recvReqRetry() override;
 
@@ -64,6 +85,12 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
     secnvm::LineData payload{};
     unsigned reads = 0;
     bool refused = false;
+
+    std::vector<const memory::MemCtrl *> ctrls;
+    uint64_t *mergedWrites = nullptr;
+    uint64_t *cellWrites = nullptr;
+    std::optional<secnvm::WearCounter> cellWear;
+    std::vector<std::pair<Addr, RequestorID>> savedWrites;
 };
 
 } // namespace gem5

@@ -28,13 +28,13 @@ RegionControl::begin()
 }
 
 secnvm::Cycles
-RegionControl::cycles() const
+RegionControl::last() const
 {
-    secnvm::Cycles last =
+    secnvm::Cycles latest =
         std::max(stop.value_or(clock.now()), model->lastDurable());
     for (const PersistUnit *unit : units)
-        last = std::max(last, unit->lastStore());
-    return last - start;
+        latest = std::max(latest, unit->lastStore());
+    return latest;
 }
 
 void
@@ -77,7 +77,10 @@ RegionControl::settled()
                      [](const PersistUnit *unit) { return unit->stopped(); }))
         return false;
     const ModelClock::Call call(clock);
-    model->closeEpochs();
+    if (keepsEpochs)
+        model->settle();
+    else
+        model->closeEpochs();
     if (model->idle())
         return !device.busy();
     refuseIfStuck();

@@ -33,7 +33,13 @@ class RegionControl
                   const PortDevice &device, std::function<void()> at_rest);
 
     void begin();
-    secnvm::Cycles cycles() const;
+    // When the last instruction, store and persist so far were done.
+    secnvm::Cycles last() const;
+    secnvm::Cycles
+    cycles() const
+    {
+        return last() - start;
+    }
 
     // Once the cores together have committed `count` more instructions, timed
     // ones begin to drain at exactly that point, and with `end_region` the
@@ -54,6 +60,8 @@ class RegionControl
     void finish();
 
     DrainState drain();
+    // While this is set, a drain leaves the cores' epochs open.
+    bool keepsEpochs = false;
 
     // Throws RunError if the scheme has deadlocked. The device's refreshes
     // would keep the simulation going for ever.

@@ -52,7 +52,7 @@ SecureDisk::init()
         open({});
     }
     for (const secnvm::Stat &stat : counted.all())
-        mirror.add(*this, stat);
+        mirror.add(*this, stat, stat.value);
 }
 
 void

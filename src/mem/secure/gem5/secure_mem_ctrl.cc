@@ -1,6 +1,7 @@
 #include "mem/secure/gem5/secure_mem_ctrl.hh"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/logging.hh"
@@ -23,7 +24,8 @@ SecureMemCtrl::SecureMemCtrl(const Params &p)
     : AbstractMemory(p),
       modelClock(*this, [this] { region.checkHeldCores(); }),
       memSide(name() + ".mem_side", modelClock, p.device_write_queue),
-      idealDevice(modelClock.events()), cpuSide(*this, modelClock, secure),
+      idealDevice(modelClock.events()), untimed(modelClock, secure),
+      cpuSide(*this, modelClock, untimed, secure),
       region(*this, modelClock, secure, units, memSide,
              [this] { signalDrainDone(); })
 {
@@ -86,6 +88,13 @@ SecureMemCtrl::buildModel()
     secnvm::MemoryDevice *device = &idealDevice;
     if (memSide.isConnected()) {
         memSide.takeRequestors(*system(), *this);
+        memSide.findCtrls(params().device_ctrls);
+        memSide.countCellWrites(
+            modelStats, values().count("endurance"), [this] {
+                return static_cast<double>(region.cycles().count() *
+                                           clockPeriod()) /
+                       sim_clock::as_float::s;
+            });
         device = &memSide;
     }
     const secnvm::Picoseconds period(clockPeriod() / sim_clock::as_int::ps);
@@ -140,11 +149,21 @@ SecureMemCtrl::mirrorStats()
     modelStats.formula(
         {"controller", "cycles", "cycles",
          "Cycles until the last instruction, store and persist are done"},
-        [this] { return static_cast<double>(region.cycles().count()); });
+        [this] {
+            return static_cast<double>(
+                modelStats.estimatedTime.value_or(region.cycles()).count());
+        });
     for (const secnvm::Stat &stat : modelStats.all()) {
         const auto owner = owners.find(stat.group);
-        mirror.add(owner == owners.end() ? *this : *owner->second, stat);
+        mirror.add(owner == owners.end() ? *this : *owner->second, stat,
+                   [this, stat] { return lacks(stat) ? NAN : stat.value(); });
     }
+}
+
+bool
+SecureMemCtrl::lacks(const secnvm::Stat &stat) const
+{
+    return sampled && sampled->lacks(stat);
 }
 
 void
@@ -171,6 +190,8 @@ SecureMemCtrl::results()
     secure->publish();
     std::vector<std::pair<std::string, secnvm::ParamValue>> all;
     for (const secnvm::Stat &stat : modelStats.all()) {
+        if (lacks(stat))
+            continue;
         if (stat.integral || stat.name == "cycles")
             all.emplace_back(stat.name, static_cast<uint64_t>(stat.value()));
         else
@@ -215,12 +236,6 @@ SecureMemCtrl::unserialize(CheckpointIn &cp)
 {
     AbstractMemory::unserialize(cp);
     loadCheckpoint(cp, *this, *secure, ownStore ? &*ownStore : nullptr);
-    unsigned format = 0;
-    paramIn(cp, "format", format);
-    warn_if(format == 1 && !values().is("metadata_placement", "aligned"),
-            "%s: the release that made this checkpoint had "
-            "metadata_placement=aligned; set that to get its results",
-            name());
     restored = true;
 }
 

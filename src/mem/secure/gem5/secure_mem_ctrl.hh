@@ -24,6 +24,7 @@
 #include "mem/secure/gem5/region_control.hh"
 #include "mem/secure/gem5/stat_mirror.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
+#include "mem/secure/sampling/windows.hh"
 #include "params/SecureMemCtrl.hh"
 
 namespace gem5
@@ -103,8 +104,16 @@ class SecureMemCtrl : public memory::AbstractMemory
     {
         return cpuSide;
     }
+    Warming &
+    warming()
+    {
+        return untimed;
+    }
 
   private:
+    friend class SampleControl;
+
+    bool lacks(const secnvm::Stat &stat) const;
     void buildModel();
     void mirrorStats();
 
@@ -123,6 +132,9 @@ class SecureMemCtrl : public memory::AbstractMemory
     std::unique_ptr<secnvm::nvmm::SecureMemory> secure;
     StatMirror mirror;
 
+    // Once a sampled run has put its estimates in place of the statistics.
+    std::optional<secnvm::Sampling> sampled;
+    Warming untimed;
     LlcPort cpuSide;
     RegionControl region;
     bool restored = false;

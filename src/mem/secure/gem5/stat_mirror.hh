@@ -5,6 +5,7 @@
 #define SECNVM_GEM5_STAT_MIRROR_HH
 
 #include <deque>
+#include <functional>
 
 #include "base/statistics.hh"
 #include "mem/secure/base/stats.hh"
@@ -17,12 +18,13 @@ class StatMirror
   public:
     // Must be called before gem5 enables its statistics.
     void
-    add(statistics::Group &owner, const secnvm::Stat &stat)
+    add(statistics::Group &owner, const secnvm::StatInfo &stat,
+        const std::function<double()> &value)
     {
         shown
             .emplace_back(&owner, stat.name.c_str(), unitOf(stat.unit),
                           stat.help.c_str())
-            .functor(stat.value);
+            .functor(value);
     }
 
   private:

@@ -13,6 +13,7 @@
 #include "cpu/o3/dyn_inst.hh"
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/gem5/persist_unit.hh"
+#include "mem/secure/gem5/release.hh"
 #include "mem/secure/gem5/trace_dataflow.hh"
 #include "params/BaseO3CPU.hh"
 #include "workloads/trace/writer.hh"
@@ -88,7 +89,7 @@ class TraceRecorder::Recording
     void
     listen(const char *point, void (Recording::*handler)(const Arg &))
     {
-        listeners.push_back(std::make_unique<ProbeListenerArgFunc<Arg>>(
+        listeners.push_back(gem5::listen<Arg>(
             cpu.getProbeManager(), point, [this, handler](const Arg &arg) {
                 try {
                     (this->*handler)(arg);
@@ -341,7 +342,7 @@ class TraceRecorder::Recording
     const bool storeValues;
     std::ofstream file;
     secnvm::workloads::TraceWriter writer;
-    std::vector<std::unique_ptr<ProbeListener>> listeners;
+    std::vector<Listener> listeners;
 
     // By sequence number, which squashed micro-ops use up too.
     std::vector<Passage> passages = std::vector<Passage>(1 << 16);

@@ -12,12 +12,10 @@ samplingParamSpecs()
     return {ParamSpec::count("sample_window", "4000", 1000, 1000000000,
                              "instructions",
                              "The length of a sampled run's windows, less "
-                             "where they have many stores or misses")
-                .onlyInReplay(),
+                             "where they have many stores or misses"),
             ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
                              "What is simulated in detail before each of "
-                             "them, to fill the queues")
-                .onlyInReplay()};
+                             "them, to fill the queues")};
 }
 
 void

@@ -18,12 +18,22 @@ class Window:
     cycles: int
     error: float
     filling: float
+    def __init__(
+        self, instructions: int, weight: int, cycles: int, error: float, filling: float
+    ) -> None: ...
 
 class Sampling:
     windows: list[Window]
     detailed_instructions: int
     warmed_scheme: bool
     unseen_persists: float
+    def __init__(
+        self,
+        windows: list[Window],
+        detailed_instructions: int,
+        warmed_scheme: bool,
+        unseen_persists: float,
+    ) -> None: ...
 
 class RunResult:
     scheme: str

@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ class Gem5Results:
 
     version: str
     stats: dict[str, dict[str, int | float]]
+    sampled: dict[str, nvmm.Sampling] = field(default_factory=dict)
 
 
 def run_program(
@@ -49,6 +50,7 @@ def run_program(
     skip: int = 0,
     warmup: int = 0,
     instructions: int | None = None,
+    samples: int = 0,
     stdin: Path | None = None,
     stdout: Path | None = None,
     outdir: Path | None = None,
@@ -75,6 +77,7 @@ def run_program(
             *_settings(params, plugins),
             *(f"--skip={skip}", f"--warmup={warmup}"),
             *([f"--instructions={instructions}"] if instructions else []),
+            *([f"--samples={samples}"] if samples else []),
             f"--stdin={_rereadable(stdin, scratch)}",
             *plugin_options(plugins),
             *script_options,
@@ -108,8 +111,14 @@ def run_program(
                 ) from None
     results = batch.results
     return Gem5Results(
-        results[first]["gem5"], {name: results[name]["stats"] for name in schemes}
+        results[first]["gem5"],
+        {name: results[name]["stats"] for name in schemes},
+        {name: _sampling(**results[name]["sampling"]) for name in schemes if samples},
     )
+
+
+def _sampling(windows: Sequence[Mapping[str, Any]], **summary: Any) -> nvmm.Sampling:
+    return nvmm.Sampling([nvmm.Window(**each) for each in windows], **summary)
 
 
 class _Batch:

@@ -77,6 +77,7 @@ def on_gem5(
     progress: Reporter,
     checkpoint: StrPath | None,
     plugins: Sequence[Library],
+    samples: int = 0,
 ) -> Outcome:
     if not isinstance(workload, Program):
         raise InputError(
@@ -100,6 +101,7 @@ def on_gem5(
         skip=region.skip,
         warmup=region.warmup,
         instructions=region.instructions or None,
+        samples=samples,
         stdin=workload.stdin,
         stdout=workload.stdout,
         outdir=None if outdir is None else Path(outdir),
@@ -110,4 +112,4 @@ def on_gem5(
         # A kernel then gives the same cycles in any shell.
         script_options=["--empty-environment"] if workload.kind == "kernel" else [],
     )
-    return Outcome(results.stats, results.version)
+    return Outcome(results.stats, results.version, results.sampled)

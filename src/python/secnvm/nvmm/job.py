@@ -56,8 +56,6 @@ class Job:
             settings.count("instructions", self.load.default_instructions, least=1),
         )
         self.samples = settings.option("samples", sampling.parse, None)
-        if self.samples and self.engine != "replay":
-            raise InputError("--samples needs --engine replay")
         several = self.params.values()["cores"] != 1
         if self.samples and (several or isinstance(self.load, workloads.Mix)):
             raise InputError("--samples runs one core, and not a mix or cores=N")
@@ -90,16 +88,16 @@ class Job:
     ) -> dict[str, engines.Stats]:
         common = (self.load, list(schemes), self.params, self.region, self.threads)
         report = progress or (lambda _: None)
+        samples = sampling.count(self.samples) if self.samples else 0
         if self.engine == "gem5":
             done = engines.on_gem5(
-                *common, outdir, report, checkpoint, self.plugins.files
+                *common, outdir, report, checkpoint, self.plugins.files, samples
             )
         elif outdir is not None:
             raise InputError("--outdir keeps gem5's files, so it needs --engine gem5")
         elif checkpoint is not None:
             raise InputError("--checkpoint is gem5's, so it needs --engine gem5")
         else:
-            samples = sampling.count(self.samples) if self.samples else 0
             done = engines.on_replay(*common, report, samples)
         self._gem5_version, self.sampled = done.gem5_version, done.sampled
 

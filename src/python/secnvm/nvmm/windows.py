@@ -22,8 +22,6 @@ def point_out(job: Job, baseline: Stats) -> None:
         return
     region, measured = job.region, baseline["instructions"]
     whole = "run all of it with --samples auto"
-    if job.engine != "replay":
-        whole += " on the replay engine"
     cut = measured >= region.instructions > 0
     if cut and not job.samples:
         _warn(

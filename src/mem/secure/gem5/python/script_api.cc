@@ -14,6 +14,7 @@
 #include "mem/secure/gem5/model_settings.hh"
 #include "mem/secure/machine/params.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
+#include "mem/secure/sampling/cells.hh"
 #include "sim/init.hh"
 
 namespace gem5
@@ -38,8 +39,9 @@ givenValues(const ModelSettings &settings)
 {
     const secnvm::Plugins plugins = secnvm::loadedPlugins();
     secnvm::ParamSpecs specs = secnvm::nvmm::paramSpecs(plugins);
+    specs += secnvm::machineParamSpecs();
     // On a command line, the last of two settings wins.
-    secnvm::ParamSet values(specs += secnvm::machineParamSpecs(), plugins);
+    secnvm::ParamSet values(specs += secnvm::samplingParamSpecs(), plugins);
     for (const std::string &setting : settings) {
         const auto [key, text] = splitSetting(setting);
         values.set(key, text);
@@ -99,6 +101,9 @@ bindScriptApi(pybind11::module_ &internal)
     api.def("replay_only", &replayOnlyDefaults);
     const auto scheme = pybind11::arg("scheme") = "secure_wb";
     api.def("resolve", &resolveSettings, pybind11::arg("settings"), scheme);
+    api.def("check_sampling", [](const ModelSettings &settings) {
+        secnvm::checkSampling(givenValues(settings), false);
+    });
     api.def("left_to_scheme", &leftToScheme);
     api.def(
         "device_bytes",

@@ -1,0 +1,74 @@
+"""--samples on the real gem5."""
+
+import re
+import subprocess
+
+import pytest
+
+import secnvm
+from secnvm.gem5 import run_program
+
+# Of the loop in phases.c.
+PASSES = 16000
+SMALL = {"l1": "4KiB", "l2": "16KiB", "llc": "64KiB", "sample_window": 1000}
+
+
+def run(command, scheme, **options):
+    return secnvm.run(command, scheme, engine="gem5", params=SMALL, **options)
+
+
+def test_a_sampled_region_gives_the_detailed_runs_answer(program, tmp_path):
+    command = [program("phases")]
+    (whole,) = (each.metrics for each in run(command, "coalescing"))
+    output = tmp_path / "output"
+    (record,) = run(command, "coalescing", samples=50, stdout=output, outdir=tmp_path)
+    found = record.metrics
+
+    assert output.read_bytes() == subprocess.check_output(command)
+    assert found["persistent_stores"] == PASSES
+    assert found["flushes"] == found["fences"] == PASSES / 8
+    for name in ("instructions", "stores", "epochs"):
+        assert found[name] == pytest.approx(whole[name], abs=2), name
+    for name in ("persists", "nvm_writes", "line_reads"):
+        assert found[name] == pytest.approx(whole[name], rel=0.03), name
+    assert found["detailed_instructions"] < 0.6 * found["instructions"]
+    assert found["cycles"] == pytest.approx(whole["cycles"], rel=0.05)
+    assert found["slowdown_low"] < whole["slowdown"] < found["slowdown_high"]
+
+    assert "wear_per_minstr" in whole.keys() - found.keys()
+    text = (tmp_path / "coalescing/stats.txt").read_text()
+    assert re.search(rf"^system\.secure\.cycles +{found['cycles']} ", text, re.M)
+
+
+def test_every_scheme_gets_the_same_windows_of_an_exact_stretch(program):
+    options = {"skip": 999, "warmup": 20_000, "instructions": 150_001, "samples": 50}
+    done = run_program([program("phases")], ["insecure", "sp"], SMALL, **options)
+    quick, slow = done.stats.values()
+    assert quick["instructions"] == slow["instructions"] == 150_001
+    assert quick["stores"] == slow["stores"] == slow["persists"]
+    places = [
+        [(window.instructions, window.weight) for window in each.windows]
+        for each in done.sampled.values()
+    ]
+    assert places[0] == places[1]
+    assert max(weight for _, weight in places[0]) > 5
+
+
+def test_a_users_scheme_is_sampled_to_the_programs_exit(program, stop_loss):
+    command = [program("phases"), "exit"]
+    options = {"plugins": stop_loss, "baseline": "stop_loss"}
+    (record,) = run(command, "stop_loss", samples=50, **options)
+    assert record.metrics["flushes"] == PASSES / 8
+    assert record.metrics["skipped_counters"] > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"functional": True}, "functional=true needs every access"),
+        ({"warmup": "1M"}, r"region ended [\d,]+ instructions into --warmup"),
+    ],
+)
+def test_what_cannot_be_sampled_is_refused(program, options, message):
+    with pytest.raises(secnvm.InputError, match=message):
+        run([program("phases")], "sp", samples="auto", **options)
