@@ -120,6 +120,18 @@ stream(uint64_t count, uint64_t stride, uint64_t span)
     return program;
 }
 
+// The same, with each line written back, and then a pause.
+inline Program
+writeBacks(uint64_t count, uint64_t stride, uint64_t span, uint64_t pause = 0)
+{
+    Program program;
+    for (const Step &step : stream(count, stride, span))
+        program.insert(
+            program.end(),
+            {step, {Step::WriteBack, step.addr}, {Step::Wait, pause}});
+    return program;
+}
+
 // Every kind of step, on a few hot lines (which overflow) and scattered pages.
 inline Program
 randomProgram(Random &random, size_t length)
@@ -318,6 +330,13 @@ struct RandomRun
             {"charge_overflow", pick({"0", "1"})},
             {"epoch_commit", pick({"streaming", "atomic"})},
             {"triad_levels", pick({"1", "3", "64"})},
+            {"epoch_schedule", pick({"free", "free", "lockstep"})},
+            {"osiris_n", pick({"3", "4", "16"})},
+            {"agit_mode", pick({"plus", "read"})},
+            {"amnt_level", pick({"1", "3", "5"})},
+            {"amnt_interval", pick({"2", "16", "64"})},
+            {"forest_interval", pick({"3", "32"})},
+            {"forest_threshold", pick({"2", "16"})},
         };
     }
 

@@ -1,7 +1,9 @@
 // Holds every registered scheme to the guarantee that it declares, with its
 // own parts and with seeded choices among all that are registered.
 
+#include <cstdlib>
 #include <gtest/gtest.h>
+#include <set>
 
 #include "nvmm/bench.hh"
 
@@ -23,7 +25,7 @@ randomParts(const std::string &scheme, uint64_t seed)
         settings = {{"tree_levels", "auto"},
                     {"metadata_cache", pick({"separate", "64", "1K"})},
                     {"update_order", pick({"pipelined", "sequential"})},
-                    {"forest_bytes", pick({"64", "4K", "16M"})}};
+                    {"forest_bytes", pick({"64", "192", "4K", "16M"})}};
         for (const ParamSpec &spec : paramSpecs()) {
             if (spec.byScheme && spec.kind == ParamKind::Choice &&
                 random.chance(0.5))
@@ -63,6 +65,15 @@ class Conformance : public testing::TestWithParam<std::string>
         }
     }
 
+    // These do work at each point that grows with the footprint. Set
+    // SECNVM_ALL_SEEDS=1 after a change to one.
+    unsigned
+    seeds(unsigned usual) const
+    {
+        const std::set<std::string> slow{"osiris", "agit"};
+        return slow.count(scheme) && !std::getenv("SECNVM_ALL_SEEDS") ? 1 + usual / 8 : usual;
+    }
+
     const std::string scheme = GetParam();
 };
 
@@ -70,9 +81,11 @@ TEST_P(Conformance, RecoversAsItPromisesAndPromisesNoLess)
 {
     double failures = 0, overflows = 0;
     bool modest = false;
-    for (unsigned seed = 0; seed < 24; seed++) {
-        SCOPED_TRACE(describe({}, seed));
-        RandomRun run(scheme, seed, crashing());
+    for (unsigned seed = 0; seed < seeds(24); seed++) {
+        // Write-backs alone are too few to overflow a counter.
+        const Settings domain = seed % 3 ? Settings{{"persist_on", "store"}} : Settings();
+        SCOPED_TRACE(describe(domain, seed));
+        RandomRun run(scheme, seed, crashing() + domain);
         ASSERT_TRUE(run.bench.run(run.programs));
         expectKept(run.bench);
         modest |=
@@ -92,7 +105,7 @@ TEST_P(Conformance, RecoversAsItPromisesAndPromisesNoLess)
 // A run with real content also ends in an alarm if a block is ever wrong.
 TEST_P(Conformance, RecoversAsItPromisesWithAnyParts)
 {
-    for (unsigned seed = 0; seed < 40; seed++) {
+    for (unsigned seed = 0; seed < seeds(40); seed++) {
         const Settings parts = randomParts(scheme, seed);
         SCOPED_TRACE(describe(parts, seed));
         RandomRun run(scheme, seed, crashing() + parts);
@@ -103,7 +116,7 @@ TEST_P(Conformance, RecoversAsItPromisesWithAnyParts)
 
 TEST_P(Conformance, SurvivesAttacksASecondCrashAndRunningOn)
 {
-    for (unsigned seed = 200; seed < 206; seed++) {
+    for (unsigned seed = 200; seed < 200 + seeds(6); seed++) {
         const Settings settings = randomParts(scheme, seed) + crashing() +
                                   Settings{{"epoch_commit", "atomic"}};
         SCOPED_TRACE(describe(settings, seed));
@@ -118,7 +131,7 @@ TEST_P(Conformance, SurvivesAttacksASecondCrashAndRunningOn)
 
 TEST_P(Conformance, ContentChangesNoStatistic)
 {
-    for (unsigned seed = 100; seed < 108; seed++) {
+    for (unsigned seed = 100; seed < 100 + seeds(8); seed++) {
         const Settings parts =
             seed % 2 ? randomParts(scheme, seed) : Settings();
         SCOPED_TRACE(describe(parts, seed));

@@ -9,6 +9,7 @@ import pytest
 import secnvm
 
 MUTANTS = Path(__file__).resolve().parents[2] / "programs/plugins/mutants"
+RIVALS = ("leaf", "strict", "osiris", "agit", "amnt", "dbmf")
 CRASH_PROPERTIES = (
     *("consistency", "fences", "trusted_root", "offline_attacks"),
     *("fresh_pads", "persistent_state", "second_crash", "resume"),
@@ -20,7 +21,7 @@ def test_every_shipped_scheme_passes_what_it_promises(cli):
     assert (done.returncode, done.stderr) == (0, "")
     verdicts = {each["scheme"]: each["verdicts"] for each in json.loads(done.stdout)}
     assert sorted(verdicts) == sorted(s["name"] for s in secnvm.catalog()["schemes"])
-    for scheme in ("sp", "pipeline", "triad", "sbmf"):
+    for scheme in ("sp", "pipeline", "triad", "sbmf", *RIVALS):
         assert set(verdicts[scheme].values()) == {"pass"}
     for scheme in ("o3", "coalescing"):
         assert verdicts[scheme].pop("fresh_pads") == "not promised"

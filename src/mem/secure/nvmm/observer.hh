@@ -128,6 +128,15 @@ class Observer
     metadataDropped(BlockKind, Addr)
     {}
 
+    // A node has become a root. Or it is none any more, and its hash has gone
+    // up to the next; with `written`, the nodes between reach NVM with that.
+    virtual void
+    rootAdded(NodeLabel)
+    {}
+    virtual void
+    rootDropped(NodeLabel, bool /*written*/)
+    {}
+
     // The page of a persist that overflows is re-encrypted before it is
     // admitted, in groups of the lines that share a MAC block.
     virtual void

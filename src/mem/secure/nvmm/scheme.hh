@@ -17,6 +17,7 @@
 
 #include "mem/secure/nvmm/controller/bmt_scheduler.hh"
 #include "mem/secure/nvmm/controller/epoch_tracking_table.hh"
+#include "mem/secure/nvmm/controller/root_mover.hh"
 #include "mem/secure/nvmm/controller/write_pending_queue.hh"
 #include "mem/secure/nvmm/guarantee.hh"
 #include "mem/secure/nvmm/scheme_storage.hh"
@@ -36,6 +37,8 @@ struct SchemeHardware
     unsigned registers = 0;
     // Off chip: the NVM that it needs of `scheme_region`.
     uint64_t regionBytes = 0;
+    // Any other state on chip that must survive a crash.
+    uint64_t persistentBytes = 0;
 };
 
 // The hardware that a scheme drives.
@@ -50,6 +53,8 @@ struct SchemeParts
     SchemeStorage &storage;
     // To be called when mayReencrypt() has become true.
     Callback retryAdmission;
+    MetadataStore &metadata;
+    RootMover &rootMover;
 };
 
 // A persist between the windows of a sampled run. It takes no time, and has no
@@ -137,6 +142,13 @@ class Scheme
     warm(WarmPersist &)
     {
         return false;
+    }
+
+    // False while it has work of its own under way, outside any persist.
+    virtual bool
+    idle() const
+    {
+        return true;
     }
 
     // Whether the crash checker may demand whole epochs only.

@@ -64,8 +64,11 @@ struct SecureMemory::Model
     Context &
     boot(const Restart *restart)
     {
-        if (restart)
-            context.bootRegisters = restart->registers.scheme;
+        if (!restart)
+            return context;
+        context.bootRegisters = restart->registers.scheme;
+        for (const auto &[addr, root] : restart->registers.forest)
+            context.organization.roots.add(context.layout.nodeAt(addr));
         return context;
     }
 

@@ -8,6 +8,7 @@ from secnvm.core.record import Record
 def untaken(record: Record) -> list[str]:
     """Those that this scheme has, and that its run did not take."""
     params, metrics = record.params, record.metrics
+    whole_paths = metrics["persists"] * (int(params["tree_levels"]) - 1)
     paths = {
         "a counter overflow": (
             params.get("counters") not in ("none", "monolithic"),
@@ -15,7 +16,7 @@ def untaken(record: Record) -> list[str]:
         ),
         "a write-back from the LLC": (True, ["writeback_persists"]),
         "the eviction of dirty metadata": (
-            params.get("tree") != "none" and not params["ideal_metadata"],
+            params.get("tree") != "none" and not params["ideal_metadata"] and not 0 < whole_paths <= metrics["nvm_writes_tree"],
             [f"{cache}_cache_writebacks" for cache in ("counter", "mac", "bmt")],
         ),
         "a wait for a full WPQ": (

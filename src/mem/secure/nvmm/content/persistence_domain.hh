@@ -1,11 +1,12 @@
 // All that a crash keeps: the NVM with the released entries of the WPQ already
 // in it, and the persistent registers. Only blocks that were written take
-// room. A root that is a tree node is kept under that node's address.
+// room. A root of the kept level is under that node's address.
 
 #ifndef SECNVM_NVMM_CONTENT_PERSISTENCE_DOMAIN_HH
 #define SECNVM_NVMM_CONTENT_PERSISTENCE_DOMAIN_HH
 
 #include <functional>
+#include <map>
 
 #include "mem/secure/base/flat_map.hh"
 #include "mem/secure/nvmm/config.hh"
@@ -15,17 +16,35 @@
 namespace secnvm::nvmm
 {
 
+// A node that has been added to the RootSet.
+struct AddedRoot
+{
+    LineData block{};
+    // What its parent holds for it meanwhile.
+    NodeHash hashAbove{};
+
+    bool
+    operator==(const AddedRoot &other) const
+    {
+        return block == other.block && hashAbove == other.hashAbove;
+    }
+};
+
+// By the node's address.
+using AddedRoots = std::map<Addr, AddedRoot>;
+
 struct PersistentRegisters
 {
     NodeHash root{};
     ReencryptionProgress reencryption;
     RegisterFile scheme{};
+    AddedRoots forest;
 
     bool
     operator==(const PersistentRegisters &other) const
     {
         return root == other.root && reencryption == other.reencryption &&
-               scheme == other.scheme;
+               scheme == other.scheme && forest == other.forest;
     }
 };
 

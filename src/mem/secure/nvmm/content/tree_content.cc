@@ -83,8 +83,33 @@ TreeContent::commit(const Version &root)
     NodeHash &hash = domain.registers.root;
     if (root.node.level == 0)
         std::copy_n(root.block.begin(), hash.size(), hash.begin());
-    else
+    else if (roots.contains(root.node))
         domain.write(layout.nodeAddr(root.node), root.block);
+    else
+        domain.registers.forest.at(layout.nodeAddr(root.node)).block =
+            root.block;
+}
+
+void
+TreeContent::rootAdded(NodeLabel node)
+{
+    const LineData &block = metadata.chip(layout.nodeAddr(node));
+    domain.registers.forest[layout.nodeAddr(node)] = {
+        block, cipher.hash(block, node.level)};
+}
+
+void
+TreeContent::rootDropped(NodeLabel node, bool written)
+{
+    domain.registers.forest.erase(layout.nodeAddr(node));
+    Version above =
+        hashIntoParent(node, metadata.newest(layout.nodeAddr(node)));
+    while (!roots.stopsAt(above.node)) {
+        if (written)
+            metadata.writeThrough(layout.nodeAddr(above.node), above.block);
+        above = hashIntoParent(above.node, above.block);
+    }
+    commit(above);
 }
 
 void
@@ -97,7 +122,7 @@ TreeContent::rootCommitted(const Persist *persist)
     }
     // In a lazy tree a persist stays at its leaf.
     const Version &own = updates.at(persist->id).pending;
-    if (roots.contains(own.node))
+    if (roots.stopsAt(own.node))
         commit(own);
 }
 

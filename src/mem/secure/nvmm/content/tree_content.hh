@@ -37,6 +37,8 @@ class TreeContent : public Observer
     void handedOver(const Persist &from, const Persist &to) override;
     void rootCommitted(const Persist *persist) override;
 
+    void rootAdded(NodeLabel node) override;
+    void rootDropped(NodeLabel node, bool written) override;
     void metadataVerified(BlockKind kind, Addr addr) override;
     void metadataHashed(BlockKind, Addr addr) override;
 

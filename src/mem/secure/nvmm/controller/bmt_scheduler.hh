@@ -68,6 +68,14 @@ class BmtScheduler
     // The same for the root that was computed last.
     void commitLatestRoot();
 
+    // For hashes that are no step of an update. Their time is up to the
+    // caller.
+    void
+    countHashes(unsigned hashes)
+    {
+        treeUpdates += hashes;
+    }
+
     // Frees the PTT entry. The persist counts as durable once it is both
     // finished and released.
     void finish(Persist &persist);

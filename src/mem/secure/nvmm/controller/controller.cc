@@ -11,6 +11,7 @@ Controller::Controller(Context &context, const SchemeInfo &info,
                        DevicePort &device)
     : ett(context), context(context), wpq(context, metadata, device, *this),
       scheduler(context, metadata), storage(context, device),
+      rootMover(context, metadata, device, scheduler),
       reencryptor(context, metadata, device),
       warmer(context, metadata, device, reencryptor), schemeWarmed(info.warms),
       persists(context.stats.counter({"controller", "persists", "count",
@@ -26,8 +27,9 @@ Controller::Controller(Context &context, const SchemeInfo &info,
           {"controller", "persist_latency", "cycles",
            "From a line's capture until it is durable"}))
 {
-    scheme = info.create({params, context, scheduler, wpq, ett, device,
-                          storage, [this] { admitLater(); }});
+    scheme =
+        info.create({params, context, scheduler, wpq, ett, device, storage,
+                     [this] { admitLater(); }, metadata, rootMover});
     context.organization.roots.fix();
     scheduler.attach(*scheme, [this](Persist &persist) { finished(persist); });
     ett.onCompletion = [this](EpochId epoch, unsigned cores) {

@@ -88,7 +88,8 @@ class Controller : private WritePendingQueue::Listener
     bool
     idle() const
     {
-        return inFlight() == 0 && ett.empty() && !scheduler.updatesBlocks();
+        return inFlight() == 0 && ett.empty() && !scheduler.updatesBlocks() &&
+               scheme->idle();
     }
 
     // What the oldest unfinished persist still lacks.
@@ -144,6 +145,7 @@ class Controller : private WritePendingQueue::Listener
     WritePendingQueue wpq;
     BmtScheduler scheduler;
     SchemeStorage storage;
+    RootMover rootMover;
     PageReencryptor reencryptor;
     Warmer warmer;
     std::unique_ptr<Scheme> scheme;

@@ -34,6 +34,10 @@ Warmer::updateTree(const WarmPersist &persist)
         if (above >= persist.treeLevels && metadata.parentJustUpdated(*block))
             break;
         MetadataBlock &parent = metadata.acquireParent(*block);
+        if (parent.root) {
+            metadata.unpin(parent);
+            break;
+        }
         change(parent, above < persist.treeLevels);
         metadata.unpin(*std::exchange(block, &parent));
     }

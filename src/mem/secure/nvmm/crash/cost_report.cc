@@ -108,7 +108,7 @@ CostReport::persistentBytes() const
         (tuples && parts.counters) + hardware.treeBlocksPerEntry;
     uint64_t bytes = context.config.wpqEntries *
                          (line + macs + blocks * LineBytes + WordBytes) +
-                     hardware.registers * WordBytes;
+                     hardware.registers * WordBytes + hardware.persistentBytes;
     bytes += context.deviceQueue.lines * line;
     if (parts.roots.level() > 0)
         bytes += context.layout.tree.nodesAt(parts.roots.level()) * LineBytes;

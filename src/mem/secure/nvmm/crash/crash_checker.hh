@@ -91,6 +91,16 @@ class CrashChecker : public Observer
         change();
     }
     void
+    rootAdded(NodeLabel) override
+    {
+        change();
+    }
+    void
+    rootDropped(NodeLabel, bool) override
+    {
+        change();
+    }
+    void
     reencryptionStarted(const Persist &) override
     {
         change();

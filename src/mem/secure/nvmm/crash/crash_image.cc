@@ -14,6 +14,7 @@ struct CrashImage::Meter
     // The registers after the last step, and the blocks put since.
     RecoveryStep open;
     NodeHash trustedRoot;
+    AddedRoots trustedForest;
     bool scanned = false;
 };
 
@@ -30,7 +31,7 @@ RecoveryLog
 CrashImage::recover(void (*own)(CrashImage &))
 {
     require(recovery && !meter, "image.recover() is not for a scheme to call");
-    Meter running{{}, {{}, registers}, registers.root};
+    Meter running{{}, {{}, registers}, registers.root, registers.forest};
     meter = &running;
     cipher.hashes = cipher.decryptions = 0;
     try {
@@ -43,6 +44,10 @@ CrashImage::recover(void (*own)(CrashImage &))
         throw;
     }
     endStep();
+    if (persistedLevels > 0) {
+        for (const auto &[addr, root] : meter->trustedForest)
+            billSubtree(layout.nodeAt(addr));
+    }
     meter = nullptr;
     RecoveryBill &total = running.log.bill;
     total.reads = std::max(total.reads, reads);
@@ -81,7 +86,8 @@ CrashImage::endStep()
     if (!meter ||
         (meter->open.blocks.empty() && meter->open.registers == registers))
         return;
-    meter->log.forgedRoot |= registers.root != meter->trustedRoot;
+    meter->log.forgedRoot |= registers.root != meter->trustedRoot ||
+                             registers.forest != meter->trustedForest;
     meter->open.registers = registers;
     meter->log.steps.push_back({std::exchange(meter->open.blocks, {}),
                                 registers, meter->log.pads.size()});
@@ -102,6 +108,28 @@ CrashImage::billScan(bool again) const
     const uint64_t lines = layout.capacity / LineBytes;
     if (meter && (!std::exchange(meter->scanned, true) || again))
         bill(lines + (organization.macBlocks ? lines / MacsPerBlock : 0), 0);
+}
+
+void
+CrashImage::charge(const RecoveryBill &work)
+{
+    bill(work.reads, work.writes);
+    cipher.hashes += work.hashes;
+    cipher.decryptions += work.decryptions;
+}
+
+void
+CrashImage::billSubtree(NodeLabel root)
+{
+    const TreeGeometry &tree = layout.tree;
+    uint64_t first = root.index, end = first + 1;
+    for (unsigned level = root.level + 1; level <= tree.levels(); level++) {
+        first *= tree.arity(level - 1);
+        end = std::min(end * tree.arity(level - 1), tree.nodesAt(level));
+        const uint64_t nodes = end - first;
+        const bool leaves = level == tree.levels();
+        charge({leaves ? nodes : 0, leaves ? 0 : nodes, nodes});
+    }
 }
 
 void
@@ -211,6 +239,35 @@ CrashImage::scanLines(const std::function<void(Addr)> &visit)
 }
 
 void
+CrashImage::scanLines(Addr first, Addr end, const LineVisitor &visit)
+{
+    require(
+        first <= end && end <= layout.capacity &&
+            (first | end) % (MacsPerBlock * LineBytes) == 0,
+        "scanLines() needs a range of data lines, in whole groups of eight");
+    const uint64_t lines = (end - first) / LineBytes;
+    uint64_t unused = lines;
+    const auto give = [&](Addr line) {
+        unused--;
+        visit(line, get(line),
+              organization.macs
+                  ? wordOf(get(layout.macAddr(line)), macSlot(line))
+                  : 0);
+    };
+    if (lines > 2 * LinesPerPage) {
+        for (const Addr line : writtenIn(first, end))
+            give(line);
+    } else {
+        for (Addr line = first; line < end; line += LineBytes) {
+            if (domain.written().find(line) || changes.find(line))
+                give(line);
+        }
+    }
+    charge({lines + (organization.macBlocks ? lines / MacsPerBlock : 0), 0, 0,
+            organization.macs ? unused : 0});
+}
+
+void
 CrashImage::forEachWritten(const std::function<void(Addr)> &visit) const
 {
     billScan(true);
@@ -267,6 +324,11 @@ CrashImage::moveRoot(Addr line, const LineData &block)
         }
         below = recovery->tree.node(*this, layout.nodeAddr(node));
         cipher.putHash(below, child, hash);
+        if (registers.forest.count(layout.nodeAddr(node))) {
+            registers.forest[layout.nodeAddr(node)].block = below;
+            meter->trustedForest[layout.nodeAddr(node)].block = below;
+            return;
+        }
         put(layout.nodeAddr(node), below);
         if (!organization.roots.contains(node))
             bill(1, 1);

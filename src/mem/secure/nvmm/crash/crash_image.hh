@@ -86,6 +86,13 @@ class CrashImage
     // Calls visit(line) in a pass that reads each line and checks its MAC.
     void scanLines(const std::function<void(Addr)> &visit);
 
+    // The same for the lines in [first, end). Each comes with its ciphertext
+    // and its MAC, which cost nothing more.
+    using LineVisitor = std::function<void(Addr, const LineData &, uint64_t)>;
+    void scanLines(Addr first, Addr end, const LineVisitor &visit);
+    // Bills work that real recovery would do, and that changes nothing here.
+    void charge(const RecoveryBill &work);
+
     // Of a line, from its counter block and any re-encryption in progress.
     Counter
     counterIn(const LineData &block, Addr line) const
@@ -136,7 +143,7 @@ class CrashImage
 
     // The levels above the counters that are up to date in NVM after
     // recover(). The tree is rebuilt from the highest of them, and they are
-    // checked too.
+    // checked too. Below a root that was added, all is rebuilt regardless.
     unsigned persistedLevels = 0;
 
     // The bill is at least this.
@@ -154,6 +161,7 @@ class CrashImage
 
     void bill(uint64_t blocks_read, uint64_t blocks_written) const;
     void billScan(bool again) const;
+    void billSubtree(NodeLabel root);
     void checkAddress(Addr addr) const;
     // What was put since the last call has become durable.
     void endStep();

@@ -65,6 +65,7 @@ void
 FaultInjector::rootCommitted(const Persist *persist)
 {
     previousRoot = domain.registers.root;
+    previousForest = domain.registers.forest;
     if (organization.roots.level() == 0 || !(persist || latest))
         return;
     const MemoryLayout &layout = organization.layout;
@@ -78,6 +79,7 @@ void
 FaultInjector::dropRoot(CrashImage &image) const
 {
     image.registers.root = previousRoot;
+    image.registers.forest = previousForest;
     if (previousNode)
         image.alter(previousNode->first, previousNode->second);
 }

@@ -79,6 +79,7 @@ class FaultInjector : public Observer
     bool latestOverflows = false;
     // What the last commit replaced: the register, or a root's node.
     NodeHash previousRoot;
+    AddedRoots previousForest;
     std::optional<std::pair<Addr, LineData>> previousNode;
     // For an attack on a read: the last of each line.
     FlatMap<Replaced> history;

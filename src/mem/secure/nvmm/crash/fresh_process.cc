@@ -13,14 +13,22 @@ namespace secnvm::nvmm
 namespace
 {
 
-// A block, or with this address the registers and a request for the digest.
-constexpr Addr Request = ~Addr(0);
-
 struct Message
 {
-    Addr addr = Request;
+    enum Kind
+    {
+        Block,
+        Root,
+        // The other registers, and a request for the digest.
+        Request,
+    };
+
+    Kind kind = Block;
+    Addr addr = 0;
     LineData block{};
-    PersistentRegisters registers;
+    NodeHash hash{};
+    ReencryptionProgress reencryption{};
+    RegisterFile scheme{};
 };
 
 // The socket keeps the bounds of messages.
@@ -70,12 +78,18 @@ void
 FreshProcess::serve(const std::function<uint64_t()> &digest)
 {
     try {
+        AddedRoots forest;
         for (Message message; take(socket, message);) {
-            domain.registers = message.registers;
-            if (message.addr != Request)
+            if (message.kind == Message::Block) {
                 domain.write(message.addr, message.block);
-            else if (!give(socket, digest()))
-                break;
+            } else if (message.kind == Message::Root) {
+                forest[message.addr] = {message.block, message.hash};
+            } else {
+                domain.registers = {message.hash, message.reencryption,
+                                    message.scheme, std::exchange(forest, {})};
+                if (!give(socket, digest()))
+                    break;
+            }
         }
     } catch (...) {
         _exit(1);
@@ -87,9 +101,17 @@ bool
 FreshProcess::agrees(uint64_t digest)
 {
     for (const Addr addr : std::exchange(unsent, {}))
-        give(socket, Message{addr, domain.read(addr), {}});
+        give(socket, Message{Message::Block, addr, domain.read(addr)});
+    const PersistentRegisters &registers = domain.registers;
+    for (const auto &[addr, root] : registers.forest)
+        give(socket, Message{Message::Root, addr, root.block, root.hashAbove});
     uint64_t answer = 0;
-    return give(socket, Message{Request, {}, domain.registers}) &&
+    return give(socket, Message{Message::Request,
+                                0,
+                                {},
+                                registers.root,
+                                registers.reencryption,
+                                registers.scheme}) &&
            take(socket, answer) && answer == digest;
 }
 

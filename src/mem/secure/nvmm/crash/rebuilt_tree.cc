@@ -1,5 +1,7 @@
 #include "mem/secure/nvmm/crash/rebuilt_tree.hh"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace secnvm::nvmm
@@ -10,8 +12,10 @@ RebuiltTree::update(const CrashImage &image)
 {
     if (!root)
         root = image.cipher.untouchedRoot();
+    const bool moved = followForest(image);
     if (std::exchange(persistedLevels, image.persistedLevels) !=
-        image.persistedLevels) {
+            image.persistedLevels ||
+        (moved && persistedLevels > 0)) {
         staleNodes.clear();
         blocks.forEach(
             [this](Addr addr, const LineData &) { noteWrite(addr); });
@@ -27,16 +31,53 @@ RebuiltTree::update(const CrashImage &image)
         if (counters != std::exchange(blocks[addr], counters))
             rebuildPath(image, image.layout.nodeAt(addr), counters);
     });
+    const AddedRoots &forest = image.registers.forest;
+    forestMatches =
+        std::all_of(forest.begin(), forest.end(), [&](const auto &added) {
+            return added.second.block == node(image, added.first);
+        });
+}
+
+bool
+RebuiltTree::followForest(const CrashImage &image)
+{
+    std::map<Addr, NodeHash> now;
+    for (const auto &[addr, added] : image.registers.forest)
+        now.emplace_hint(now.end(), addr, added.hashAbove);
+    std::vector<std::pair<Addr, NodeHash>> changed;
+    std::set_symmetric_difference(now.begin(), now.end(), frozen.begin(),
+                                  frozen.end(), std::back_inserter(changed));
+    frozen = std::move(now);
+    for (const auto &[addr, hash] : changed)
+        rebuildPath(image, image.layout.nodeAt(addr), node(image, addr));
+    return !changed.empty();
+}
+
+NodeHash
+RebuiltTree::hashAbove(const CrashImage &image, NodeLabel node,
+                       const LineData &block) const
+{
+    const auto kept = frozen.find(image.layout.nodeAddr(node));
+    return kept != frozen.end() ? kept->second
+                                : image.cipher.hash(block, node.level);
+}
+
+bool
+RebuiltTree::underAddedRoot(const MemoryLayout &layout, NodeLabel node) const
+{
+    while (node.level > 0 && !frozen.count(layout.nodeAddr(node)))
+        node = layout.tree.parent(node);
+    return node.level > 0;
 }
 
 void
-RebuiltTree::rebuildPath(const CrashImage &image, NodeLabel leaf,
+RebuiltTree::rebuildPath(const CrashImage &image, NodeLabel from,
                          LineData block)
 {
-    for (NodeLabel child = leaf; child.level > 1;) {
+    for (NodeLabel child = from; child.level > 1;) {
         const NodeLabel above = image.layout.tree.parent(child);
         const Addr addr = image.layout.nodeAddr(above);
-        const NodeHash hash = image.cipher.hash(block, child.level);
+        const NodeHash hash = hashAbove(image, child, block);
         block = node(image, addr);
         image.cipher.putHash(block, child, hash);
         blocks[addr] = block;
@@ -45,7 +86,7 @@ RebuiltTree::rebuildPath(const CrashImage &image, NodeLabel leaf,
         if (image.organization.roots.contains(child))
             return;
     }
-    root = image.cipher.hash(block, 1);
+    root = hashAbove(image, {1, 0}, block);
 }
 
 // A root that is a node must be what the counters give. Where the stored
@@ -58,7 +99,8 @@ RebuiltTree::checkStoredNode(const CrashImage &image, NodeLabel label)
         label.level + persistedLevels < image.layout.tree.levels())
         return;
     const Addr addr = image.layout.nodeAddr(label);
-    if (image.peek(addr) != node(image, addr))
+    if (image.peek(addr) != node(image, addr) &&
+        !underAddedRoot(image.layout, label))
         staleNodes.insert(addr);
     else
         staleNodes.erase(addr);

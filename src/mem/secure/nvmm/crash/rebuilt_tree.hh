@@ -29,7 +29,7 @@ class RebuiltTree
     bool
     matches(const NodeHash &trusted) const
     {
-        return root == trusted && staleNodes.empty();
+        return root == trusted && staleNodes.empty() && forestMatches;
     }
 
     LineData
@@ -47,7 +47,12 @@ class RebuiltTree
     }
 
   private:
-    void rebuildPath(const CrashImage &image, NodeLabel leaf, LineData block);
+    // Returns whether the added roots are others than in the last image.
+    bool followForest(const CrashImage &image);
+    NodeHash hashAbove(const CrashImage &image, NodeLabel node,
+                       const LineData &block) const;
+    bool underAddedRoot(const MemoryLayout &layout, NodeLabel node) const;
+    void rebuildPath(const CrashImage &image, NodeLabel from, LineData block);
     void checkStoredNode(const CrashImage &image, NodeLabel label);
 
     FlatMap<bool> suspects;
@@ -55,6 +60,9 @@ class RebuiltTree
     std::optional<NodeHash> root;
     unsigned persistedLevels = 0;
     std::set<Addr> staleNodes;
+    // The added roots, each with the hash that its parent keeps.
+    std::map<Addr, NodeHash> frozen;
+    bool forestMatches = true;
 };
 
 } // namespace secnvm::nvmm

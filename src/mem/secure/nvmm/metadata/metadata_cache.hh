@@ -94,6 +94,12 @@ class MetadataCache
     MetadataBlock *insert(MetadataBlock &block);
 
     void
+    remove(const MetadataBlock &block)
+    {
+        tags[block.slot] = {};
+    }
+
+    void
     listBlocks(std::vector<MetadataBlock *> &found) const
     {
         for (const Way &way : tags) {

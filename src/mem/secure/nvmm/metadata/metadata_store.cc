@@ -49,7 +49,7 @@ MetadataStore::makeBlock(BlockKind kind, Addr addr, NodeLabel node)
     block.kind = kind;
     block.node = node;
     block.root =
-        kind == BlockKind::Tree && context.organization.roots.contains(node);
+        kind == BlockKind::Tree && context.organization.roots.stopsAt(node);
     block.cached = context.config.idealMetadata && !block.root;
     block.arrived = block.verified = block.cached || block.root;
     block.pins = block.root;
@@ -77,6 +77,34 @@ MetadataStore::acquireUncached(BlockKind kind, Addr addr, NodeLabel node)
         install(block);
     }
     return block;
+}
+
+MetadataBlock *
+MetadataStore::find(BlockKind kind, Addr addr)
+{
+    MetadataBlock **found = uncached.find(addr);
+    return found ? *found : laneOf(kind).cache.find(addr);
+}
+
+void
+MetadataStore::makeRoot(MetadataBlock &block)
+{
+    if (block.cached && !context.config.idealMetadata)
+        nodes.cache.remove(block);
+    uncached[block.addr] = &pin(block);
+    block.cached = block.dirty = false;
+    block.root = true;
+}
+
+void
+MetadataStore::unmakeRoot(MetadataBlock &block)
+{
+    block.root = false;
+    if (context.config.idealMetadata)
+        block.cached = true;
+    else
+        install(block);
+    unpin(block);
 }
 
 std::vector<MetadataBlock *>

@@ -103,6 +103,13 @@ class MetadataStore
             block.onVerified.emplace_back(action);
     }
 
+    // The block if it is on chip or on its way, else null. This is no look-up.
+    MetadataBlock *find(BlockKind kind, Addr addr);
+
+    // A pinned and verified node leaves its cache to be a root, or returns.
+    void makeRoot(MetadataBlock &block);
+    void unmakeRoot(MetadataBlock &block);
+
     // For checkpoints of an idle model. A preloaded block is clean and
     // verified, and must not be on chip already.
     std::vector<MetadataBlock *> cachedBlocks() const;

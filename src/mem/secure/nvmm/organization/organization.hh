@@ -54,6 +54,15 @@ class Organization
                roots.contains(layout.nodeAt(addr));
     }
 
+    // For a scheme that needs one. Throws InputError.
+    void
+    needEagerHashTree() const
+    {
+        if (!eager || layout.tree.levels() < 2)
+            throw InputError("it needs tree=bonsai with tree_update=eager, "
+                             "and more than one counter block");
+    }
+
     bool
     macsInLines() const
     {

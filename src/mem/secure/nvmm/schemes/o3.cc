@@ -7,7 +7,7 @@ namespace secnvm::nvmm
 
 OutOfOrderUpdates::OutOfOrderUpdates(const SchemeParts &parts)
     : Scheme(parts), parked(size_t(context.config.ettEntries) * context.cores),
-      commits(parts)
+      commits(parts), lockStep(parts.params.is("epoch_schedule", "lockstep"))
 {}
 
 void
@@ -22,12 +22,36 @@ OutOfOrderUpdates::reachedNode(Persist &persist)
 void
 OutOfOrderUpdates::startNode(Persist &persist)
 {
-    scheduler.updateNode(persist, HashUnit::Pipelined);
+    if (!lockStep) {
+        scheduler.updateNode(persist, HashUnit::Pipelined);
+        return;
+    }
+    nextStep.push_back(&persist);
+    stepTogether();
+}
+
+// In an event of its own, so that all that become ready in this cycle join.
+void
+OutOfOrderUpdates::stepTogether()
+{
+    if (stepping > 0 || nextStep.empty())
+        return;
+    stepping = 1;
+    context.events.after(Cycles(0), [this] {
+        stepping = nextStep.size();
+        for (Persist *persist : nextStep)
+            scheduler.updateNode(*persist, HashUnit::Pipelined);
+        nextStep.clear();
+    });
 }
 
 void
 OutOfOrderUpdates::nodeUpdated(Persist &persist)
 {
+    if (lockStep) {
+        stepping--;
+        stepTogether();
+    }
     const unsigned level = persist.pendingNode.level + 1;
     if (persist.rootHashed()) {
         commits.rootHashed(persist);
@@ -87,7 +111,11 @@ namespace
 const SchemeRegistration<OutOfOrderUpdates>
     o3Scheme("o3",
              "Epoch persistency; tree updates out of order within an epoch",
-             {Persistency::Epoch}, {EpochCommit::paramSpec()});
+             {Persistency::Epoch},
+             {EpochCommit::paramSpec(),
+              ParamSpec::choice("epoch_schedule", {"free", "lockstep"},
+                                "An update moves up as soon as its epoch "
+                                "holds the level, or all move up together")});
 
 } // anonymous namespace
 

@@ -2,6 +2,9 @@
 // on one pipelined MAC unit. Across epochs the ETT hands each level from one
 // to the next, and a younger epoch's tuples stay locked in the WPQ until the
 // older one is complete.
+//
+// With `epoch_schedule=lockstep`, all updates instead move up together when
+// the slowest has finished its node, as in Section V-B of the PLP paper.
 
 #ifndef SECNVM_NVMM_SCHEMES_O3_HH
 #define SECNVM_NVMM_SCHEMES_O3_HH
@@ -89,11 +92,17 @@ class OutOfOrderUpdates : public Scheme
         return parked[epoch % parked.size()];
     }
     void resume(EpochId epoch);
+    void stepTogether();
 
     // For each ETT entry, the persists that wait for the older epoch to leave
     // a level. It is the same level for all, since they go up in order.
     std::vector<std::vector<Persist *>> parked;
     EpochCommit commits;
+    const bool lockStep;
+    // In lock step: the updates of the next step, and how many of this one's
+    // are not over. Its start counts as one.
+    std::vector<Persist *> nextStep;
+    size_t stepping = 0;
 };
 
 } // namespace secnvm::nvmm

@@ -13,7 +13,9 @@ PipelinedUpdates::nodeUpdated(Persist &persist)
     }
     busy--;
     if (persist.rootHashed()) {
-        left++;
+        // Under a nearer root, a younger one may have got there first.
+        while (left < entered && queue[left]->rootHashed())
+            left++;
         commitInOrder();
     }
     step();
@@ -35,17 +37,22 @@ PipelinedUpdates::step()
         return;
     if (entered < std::min(queue.size(), most) && queue[entered]->counterReady)
         entered++;
-    busy = entered - left;
-    for (size_t i = left; i < entered; i++)
-        scheduler.updateNode(*queue[i], HashUnit::PerLevel);
+    for (size_t i = left; i < entered; i++) {
+        if (Persist &persist = *queue[i]; !persist.rootHashed()) {
+            busy++;
+            scheduler.updateNode(persist, HashUnit::PerLevel);
+        }
+    }
 }
 
 void
 PipelinedUpdates::commitInOrder()
 {
-    for (; left > 0 && queue.front()->gathered && mayCommit(*queue.front());
-         left--, entered--)
-        commit(*queue.pop());
+    while (left > 0 && queue.front()->gathered && mayCommit(*queue.front())) {
+        left--;
+        entered--;
+        commitOldest(*queue.pop());
+    }
 }
 
 namespace

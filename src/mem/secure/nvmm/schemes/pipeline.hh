@@ -15,7 +15,7 @@ class PipelinedUpdates : public Scheme
   public:
     // At most so many persists are between their leaf and their commit.
     explicit PipelinedUpdates(const SchemeParts &parts, size_t most = SIZE_MAX)
-        : Scheme(parts), most(most)
+        : Scheme(parts), usualMost(most), most(most)
     {}
 
     void
@@ -43,7 +43,7 @@ class PipelinedUpdates : public Scheme
     SchemeHardware
     hardware() const override
     {
-        return {most > 1};
+        return {usualMost > 1};
     }
 
   protected:
@@ -55,12 +55,37 @@ class PipelinedUpdates : public Scheme
         return true;
     }
     void retryCommit();
+    // Then this runs. An override must call commit().
+    virtual void
+    commitOldest(Persist &persist)
+    {
+        commit(persist);
+    }
+
+    // In between, no update starts; those under way go on.
+    void
+    holdUpdates()
+    {
+        most = 0;
+    }
+    void
+    releaseUpdates()
+    {
+        most = usualMost;
+        step();
+    }
+    size_t
+    updatesUnderWay() const
+    {
+        return entered;
+    }
 
   private:
     void step();
     void commitInOrder();
 
-    const size_t most;
+    const size_t usualMost;
+    size_t most;
     // Of these, the first `entered` have entered the pipeline, and the first
     // `left` have left it and wait only for their tuple.
     Ring<Persist *> queue;

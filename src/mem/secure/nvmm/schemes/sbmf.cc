@@ -2,7 +2,7 @@
 // lowest level of the tree that fits in `forest_bytes` stays on chip, where it
 // survives a crash. Each of its nodes is the root of a shorter tree.
 
-#include "mem/secure/nvmm/schemes/pipeline.hh"
+#include "mem/secure/nvmm/schemes/moving_roots.hh"
 
 namespace secnvm::nvmm
 {
@@ -33,10 +33,7 @@ class StaticForest : public OrderedUpdates
 const SchemeRegistration<StaticForest> sbmfScheme(
     "sbmf",
     "Static Bonsai Merkle Forest: updates stop at a level kept on chip",
-    {Persistency::Strict},
-    {ParamSpec::size("forest_bytes", "4KiB", LineBytes, 256 << 20,
-                     "Persistent storage on chip for the roots of a forest"),
-     OrderedUpdates::paramSpec()},
+    {Persistency::Strict}, {forestBytesSpec(), OrderedUpdates::paramSpec()},
     {{"tree_levels", "auto"}});
 
 } // anonymous namespace
