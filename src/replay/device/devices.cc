@@ -6,7 +6,7 @@
 #include "mem/secure/base/ideal_device.hh"
 #include "mem/secure/device/nvmain_device.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
-#include "replay/device/pcm_device.hh"
+#include "replay/device/pcm_channels.hh"
 
 namespace secnvm::replay
 {
@@ -30,7 +30,7 @@ makeDevice(const std::string &scheme, const ParamSet &params,
             params, period, nvmm::deviceBytes(nvmm::paramsFor(scheme, params)),
             events, stats);
     } else {
-        device = std::make_unique<PcmDevice>(params, events, stats);
+        device = makePcm(params, events, stats);
     }
     auto monitor = std::make_unique<DeviceMonitor>(*device, scheme, params,
                                                    period, events, stats);

@@ -45,12 +45,14 @@ PcmBanks::PcmBanks(const ParamSet &params)
       tCS(pcmTime(params, "pcm_tcs")), tREFI(pcmTime(params, "pcm_trefi")),
       tWP(pcmTime(params, "pcm_twp")),
       bankBits(log2Of(params.count("pcm_banks"))),
-      bankShift(log2Of(params.is("pcm_address_map", "RoRaBaCoCh")
+      // The channel's number takes the lowest bits of a line's.
+      bankShift(log2Of(params.count("channels")) +
+                log2Of(params.is("pcm_address_map", "RoRaBaCoCh")
                            ? params.count("pcm_row_size")
                            : LineBytes)),
-      rowShift(
-          log2Of(params.count("pcm_row_size") * params.count("pcm_ranks")) +
-          bankBits),
+      rowShift(log2Of(params.count("channels") * params.count("pcm_row_size") *
+                      params.count("pcm_ranks")) +
+               bankBits),
       ranks(params.count("pcm_ranks")), banks(ranks.size() << bankBits),
       refreshAt(tREFI)
 {

@@ -7,15 +7,15 @@
 #define SECNVM_REPLAY_DEVICE_PCM_DEVICE_HH
 
 #include <cstdint>
+#include <memory>
 
 #include "mem/secure/base/event_queue.hh"
 #include "mem/secure/base/flat_map.hh"
 #include "mem/secure/base/memory_device.hh"
 #include "mem/secure/base/ring.hh"
-#include "mem/secure/base/stats.hh"
-#include "mem/secure/device/wear.hh"
 #include "replay/device/pcm_banks.hh"
 #include "replay/device/pcm_queue.hh"
+#include "replay/device/pcm_stats.hh"
 
 namespace secnvm::replay
 {
@@ -23,7 +23,8 @@ namespace secnvm::replay
 class PcmDevice : public MemoryDevice
 {
   public:
-    PcmDevice(const ParamSet &params, EventQueue &events, Stats &stats);
+    PcmDevice(const ParamSet &params, EventQueue &events,
+              std::shared_ptr<PcmStats> counts);
 
     bool tryRead(Addr line, BlockKind kind, const Callback &done) override;
     bool tryWrite(Addr line, BlockKind kind) override;
@@ -48,9 +49,6 @@ class PcmDevice : public MemoryDevice
     {
         return Cycles((time.count() + period.count() - 1) / period.count());
     }
-
-    void declareEnergy(const ParamSet &params, Stats &stats);
-    double seconds() const;
 
     void wake();
     void schedule();
@@ -99,11 +97,9 @@ class PcmDevice : public MemoryDevice
     uint64_t &mergedWrites;
     uint64_t &forwardedReads;
     uint64_t &readCycles;
-    // Writes that have reached a bank, or will: those that did not merge.
     uint64_t &cellWrites;
-    const Stats &stats;
-    Cycles measuredFrom;
-    WearCounter wear;
+    WearCounter &wear;
+    std::shared_ptr<PcmStats> counts;
 };
 
 } // namespace secnvm::replay

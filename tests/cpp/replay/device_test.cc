@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "mem/secure/base/random.hh"
-#include "replay/device/pcm_device.hh"
+#include "replay/device/pcm_channels.hh"
 #include "replay/harness.hh"
 
 namespace secnvm::replay
@@ -19,9 +19,9 @@ constexpr Addr NextRow = 32 * Row;
 struct Channel
 {
     explicit Channel(const Settings &settings = {})
-        : device(paramsWith(settings), events, stats)
+        : device(makePcm(paramsWith(settings), events, stats))
     {
-        device.onRetry([this] { refused = false; });
+        device->onRetry([this] { refused = false; });
     }
 
     double
@@ -34,8 +34,8 @@ struct Channel
     send(Addr line, bool write = false)
     {
         const auto done = [this, line] { answers.push_back(line); };
-        while (write ? !device.tryWrite(line, BlockKind::Data)
-                     : !device.tryRead(line, BlockKind::Data, done)) {
+        while (write ? !device->tryWrite(line, BlockKind::Data)
+                     : !device->tryRead(line, BlockKind::Data, done)) {
             refusals++;
             for (refused = true; refused; events.runNext())
                 ASSERT_FALSE(events.empty()) << "no retry";
@@ -67,7 +67,7 @@ struct Channel
 
     EventQueue events;
     Stats stats;
-    PcmDevice device;
+    std::unique_ptr<MemoryDevice> device;
     std::vector<Addr> answers;
     bool refused = false;
     unsigned refusals = 0;
@@ -148,11 +148,15 @@ TEST(Pcm, WritesDrainInABurstOncePastTheLowThreshold)
 
 TEST(Pcm, EveryRefusalIsFollowedByARetryAndEveryReadIsAnswered)
 {
-    for (const char *policy :
-         {"open", "open_adaptive", "close", "close_adaptive"}) {
+    for (const auto &[policy, channels] : {std::pair{"open", "1"},
+                                           {"open_adaptive", "1"},
+                                           {"close", "1"},
+                                           {"close_adaptive", "1"},
+                                           {"open_adaptive", "2"}}) {
         Channel channel({{"pcm_read_queue", "3"},
                          {"pcm_write_queue", "4"},
                          {"pcm_page_policy", policy},
+                         {"channels", channels},
                          {"pcm_address_map", "RoCoRaBaCh"}});
         Random random(1);
         std::vector<Addr> asked;
@@ -169,6 +173,57 @@ TEST(Pcm, EveryRefusalIsFollowedByARetryAndEveryReadIsAnswered)
         EXPECT_EQ(channel.answers, asked);
         EXPECT_GT(channel.refusals, 1000U);
     }
+}
+
+TEST(PcmChannels, ARowHoldsEveryFourthLineOfFourTimesItsSize)
+{
+    Channel four(Settings{{"channels", "4"}});
+    for (Addr line = 0; line < 256; line += 64)
+        EXPECT_EQ(four.readLatency(line), Closed);
+    EXPECT_EQ(four.readLatency(256), Hit);
+    EXPECT_EQ(four.readLatency(4 * Row - 64), Hit);
+    EXPECT_EQ(four.readLatency(4 * Row), Closed);
+    EXPECT_EQ(four.readLatency(NextRow), Closed);
+    EXPECT_EQ(four.readLatency(4 * NextRow), Conflict);
+
+    Channel spread({{"channels", "4"}, {"pcm_address_map", "RoCoRaBaCh"}});
+    spread.readLatency(0);
+    EXPECT_EQ(spread.readLatency(256), Closed);
+    EXPECT_EQ(spread.readLatency(32 * 64), Closed);
+    EXPECT_EQ(spread.readLatency(32 * 256), Hit);
+}
+
+TEST(PcmChannels, EachHasABusAndBanksOfItsOwn)
+{
+    const Settings four = {{"channels", "4"},
+                           {"pcm_max_row_accesses", "128"},
+                           {"pcm_trefi", "1e9"}};
+    EXPECT_NEAR(Channel(four).interval(64, false), 5.0 / 4, 0.04);
+    // Strides that reach two of them, and one.
+    EXPECT_NEAR(Channel(four).interval(128, false), 5.0 / 2, 0.08);
+    EXPECT_NEAR(Channel(four).interval(256, false), 5, 0.15);
+    EXPECT_NEAR(Channel(four).interval(4 * NextRow, true), 225, 0.1);
+}
+
+TEST(PcmChannels, EachHasAWriteQueueThatSamplingBringsBack)
+{
+    Channel two(Settings{{"channels", "2"}});
+    EXPECT_EQ(two.device->writeQueue().lines, 2 * 128U);
+    const auto write = [&](Addr first, Addr last) {
+        for (Addr i = first; i <= last; i++)
+            two.send(i * 64, true);
+        two.events.runAll();
+        return two.stats.value("pcm_bank_writes");
+    };
+    EXPECT_EQ(write(0, 127), 0);
+    two.device->saveBacklog();
+    EXPECT_EQ(write(128, 128), 65 - 47);
+    EXPECT_EQ(write(129, 129), 2 * (65 - 47));
+    EXPECT_EQ(two.stats.value("pcm_wear_data"), 1);
+
+    two.device->restoreBacklog();
+    write(0, 127);
+    EXPECT_EQ(two.stats.value("pcm_merged_writes"), 128);
 }
 
 } // anonymous namespace

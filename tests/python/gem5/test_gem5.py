@@ -272,6 +272,7 @@ def test_a_panic_is_one_line(stores):
         ({}, {"skip": 10**6}, r"ended [\d,]+ instructions into --skip"),
         ({}, {"warmup": 10**6}, r"ended [\d,]+ instructions into --warmup"),
         ({"page_map": "random"}, {}, "page_map=random .* replay engine only"),
+        ({"channels": 2}, {}, "channels=2 .* replay engine only"),
         ({"persistent": "mapped"}, {}, "persistent=mapped .* replay engine only"),
         ({"llc": "3MiB"}, {}, "power of two"),
         ({"capacity": "64KiB"}, {}, "more memory than capacity"),

@@ -139,13 +139,15 @@ def test_a_dump_holds_the_stores_that_were_durable(tmp_path):
         secnvm.MemoryImage(image)
 
 
-def test_recovery_time_follows_capacity(store_trace):
-    for gib in (1, 64):
-        (record,) = secnvm.crash(store_trace([0]), "sp", capacity=f"{gib}GiB")
+def test_recovery_time_follows_capacity_and_channels(store_trace):
+    for gib, channels in [(1, 1), (64, 1), (64, 4)]:
+        (record,) = secnvm.crash(
+            store_trace([0]), "sp", capacity=f"{gib}GiB", channels=channels
+        )
         # A counter block a page is read, and a seventh as many nodes written.
         blocks = gib * 2**18 * 8 / 7
         assert record.metrics["recovery_time_s"] == pytest.approx(
-            blocks * 5e-9, rel=1e-3
+            blocks * 5e-9 / channels, rel=1e-3
         )
 
 

@@ -84,6 +84,43 @@ def test_energy_is_the_sum_of_its_events_and_its_time(requests):
     assert m["energy_nj"] == pytest.approx(7 + 10 * 2 + standby)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 8])
+def test_channels_multiply_the_bandwidth_and_the_standby_power(requests, channels):
+    path = requests("WRITE", range(0, 64 * 40_000, 64), 0)
+    slow = {"pcm_tburst": 40, "pcm_trefi": 1e9, "pcm_max_row_accesses": 128}
+    m = secnvm.run(path, "insecure", channels=channels, **slow)[0].metrics
+    nanoseconds = m["cycles"] / 4
+    assert nanoseconds == pytest.approx((40_000 / channels - 128) * 40, rel=0.02)
+    assert m["pcm_standby_energy_nj"] == pytest.approx(
+        channels * 2 * 0.036 * nanoseconds, rel=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"channels": 3}, "channels must be a power of two"),
+        ({"channels": 2, "device": "ideal"}, "channels=2 needs device=pcm"),
+        ({"channels": 2, "device": "nvmain"}, "from CHANNELS in nvmain_config"),
+    ],
+)
+def test_channels_that_cannot_be_are_refused(config, params, message):
+    with pytest.raises(InputError, match=message):
+        secnvm.run("gcc", "sp", nvmain_config=config(CONFIG), **params)
+
+
+def test_a_config_of_other_channels_gets_a_note(config):
+    def notes(**params):
+        path = config(CONFIG + "CHANNELS 2\n")
+        (record,) = secnvm.run(
+            "gcc", "sp", instructions=1, nvmain_config=path, **params
+        )
+        return " ".join(record.provenance["device_notes"])
+
+    assert "has channels=1, not the 2" in notes()
+    assert "has channels" not in notes(channels=2)
+
+
 def test_the_pcm_takes_a_configs_timings_and_lists_what_it_ignores(
     cli, config, requests
 ):

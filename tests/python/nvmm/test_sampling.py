@@ -62,6 +62,16 @@ def test_the_interval_holds_the_detailed_slowdown(pair):
     assert pair[1]["secure_wb"].metrics["slowdown_high"] == 1
 
 
+def test_the_interval_holds_the_detailed_slowdown_on_four_channels(phased, pair):
+    whole, sampled = (
+        secnvm.run(phased, "sp", channels=4, **SMALL, **more)[0].metrics
+        for more in ({}, FEW)
+    )
+    assert sampled["slowdown_low"] <= whole["slowdown"] <= sampled["slowdown_high"]
+    assert sampled["cell_writes"] == pytest.approx(whole["cell_writes"], rel=0.1)
+    assert whole["cell_writes"] < 0.8 * pair[0]["sp"].metrics["cell_writes"]
+
+
 def test_the_estimated_parts_add_up_to_the_cycles(pair):
     for record in pair[1]:
         parts = [v for k, v in record.metrics.items() if k.startswith("core_")]

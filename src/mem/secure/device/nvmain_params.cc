@@ -207,9 +207,12 @@ class ConfigTranslator
         copy("pcm_ranks", "RANKS");
         copy("pcm_banks", "BANKS");
         copy("pcm_row_size", "COLS", LineBytes);
-        if (number("CHANNELS", 1) != 1) {
-            notes.push_back("device=pcm has one channel, not the " +
-                            latest->value + " of " + config.path());
+        const uint64_t channels = params.count("channels");
+        if (has("CHANNELS") &&
+            number("CHANNELS", 1) != static_cast<double>(channels)) {
+            notes.push_back(
+                "device=pcm has channels=" + std::to_string(channels) +
+                ", not the " + latest->value + " of " + config.path());
         }
         if (has("ClosePage")) {
             const double policy = number("ClosePage", 0);

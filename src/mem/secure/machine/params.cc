@@ -86,8 +86,13 @@ declarePcm(ParamSpecs &specs)
         specs.push_back(ParamSpec::real(name, value, least, 2000, "ns", help));
     };
 
+    specs.push_back(
+        ParamSpec::count("channels", "1", 1, 8, "channels",
+                         "Channels of device=pcm, which take consecutive "
+                         "lines in turn; each has the ranks and queues below")
+            .onlyInReplay());
     count("pcm_ranks", "2", 1, 8, "ranks",
-          "Ranks on the one channel (gem5: ranks_per_channel)");
+          "Ranks on a channel (gem5: ranks_per_channel)");
     count("pcm_banks", "16", 1, 32, "banks",
           "Banks in a rank (gem5: banks_per_rank)");
     specs.insert(
@@ -227,8 +232,18 @@ checkMachineParams(const ParamSet &params)
 {
     for (const char *cache : {"l1", "l2", "llc"})
         checkCache(params, cache);
-    for (const char *name : {"pcm_ranks", "pcm_banks", "pcm_row_size"})
+    for (const char *name :
+         {"channels", "pcm_ranks", "pcm_banks", "pcm_row_size"})
         checkPowerOfTwo(params, name);
+    if (params.count("channels") > 1 && !params.is("device", "pcm")) {
+        throw InputError(
+            "channels=" + std::to_string(params.count("channels")) +
+            " needs device=pcm: " +
+            (params.is("device", "ideal")
+                 ? "device=ideal has no limit of bandwidth"
+                 : "device=nvmain takes its channels from CHANNELS in "
+                   "nvmain_config"));
+    }
     if (params.count("pcm_write_low") >= params.count("pcm_write_high")) {
         throw InputError("pcm_write_low (" +
                          std::to_string(params.count("pcm_write_low")) +

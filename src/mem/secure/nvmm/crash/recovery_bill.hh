@@ -18,14 +18,16 @@ struct RecoveryBill
     uint64_t decryptions = 0;
     uint64_t depth = 0;
 
-    // The bus and the pipelined hash unit work side by side, and then come
+    // The buses and the pipelined hash unit work side by side, and then come
     // the hashes of one path. `params` include the machine's.
     double
     streamedSeconds(const ParamSet &params) const
     {
         const double cycle_ns = 1 / params.real("clock_ghz");
         const double block_ns =
-            params.is("device", "ideal") ? 0 : params.real("pcm_tburst");
+            params.is("device", "ideal")
+                ? 0
+                : params.real("pcm_tburst") / double(params.count("channels"));
         const double streaming_ns =
             std::max(double(reads + writes) * block_ns,
                      double(hashes + decryptions) * cycle_ns);
