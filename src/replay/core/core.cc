@@ -285,7 +285,7 @@ Core::enterLoad(const Access &access)
 
 // A store's own dependence is left out: it cannot leave before it commits, and
 // by then every older load has its result.
-inline bool
+[[gnu::always_inline]] inline bool
 Core::dispatchStore(const Access &access)
 {
     const Cycles room = stores.roomAt();

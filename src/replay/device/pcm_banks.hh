@@ -67,10 +67,10 @@ class PcmBanks
     activateAt(unsigned bank, Picoseconds now) const
     {
         const Bank &state = banks[bank];
-        if (state.row != NoRow)
-            return std::max(state.prechargeAt, now) + tRP;
-        return std::max(
+        const Picoseconds open = std::max(state.prechargeAt, now) + tRP;
+        const Picoseconds closed = std::max(
             {state.activateAt, ranks[bank >> bankBits].activateAt, now});
+        return state.row != NoRow ? open : closed;
     }
 
     Picoseconds

@@ -30,7 +30,7 @@ class PcmQueue
     unsigned
     size() const
     {
-        return waiting;
+        return requests.size() - spareSlots.size();
     }
 
     void push(const Request &request);
@@ -43,39 +43,56 @@ class PcmQueue
     bool
     wantsBank(unsigned bank) const
     {
-        return !lists[bank].empty();
+        return lists[bank].oldest != None;
     }
 
     bool
     wantsRow(PcmBanks::Place place) const
     {
-        return firstHit(place.bank, place.row) < lists[place.bank].size();
+        return lists[place.bank].oldestFor(place.row) != None;
     }
 
   private:
+    // A request's number, above that of its bank. The least is the oldest.
+    using Age = uint64_t;
+    static constexpr Age None = ~Age(0);
+    static constexpr unsigned BankBits = 8;
+
     struct Entry
     {
-        Request request;
-        uint64_t number = 0;
+        uint64_t row = 0;
+        Age age = 0;
+        // In `requests`.
+        unsigned slot = 0;
     };
 
-    // The first `index` entries of a bank's list are known not to want `row`.
-    struct Search
+    struct List
     {
+        Age
+        oldestFor(uint64_t wanted)
+        {
+            if (wanted != row)
+                search(wanted, 0);
+            return hit;
+        }
+        void search(uint64_t wanted, size_t from);
+
+        Age oldest = None;
+        // The latest search: its row, and the oldest entry that wants it.
         uint64_t row = PcmBanks::NoRow;
-        size_t index = 0;
+        Age hit = None;
+        size_t hitIndex = 0;
+        std::vector<Entry> entries;
     };
 
-    // The list's size if there is none.
-    size_t firstHit(unsigned bank, uint64_t row) const;
-    Request remove(unsigned bank, size_t index);
+    Request remove(Age age);
 
     const PcmBanks *banks;
     bool write;
-    std::vector<std::vector<Entry>> lists;
-    mutable std::vector<Search> searches;
+    mutable std::vector<List> lists;
+    std::vector<Request> requests;
+    std::vector<unsigned> spareSlots;
     std::vector<unsigned> busyBanks;
-    unsigned waiting = 0;
     uint64_t pushed = 0;
 };
 

@@ -39,6 +39,7 @@ uint64_t
 Sampler::takeCell(const Take &take)
 {
     uint64_t instructions = 0;
+    uint64_t stores = 0;
     int64_t left = room;
     Access *access = chunk.accesses.data() + cursor;
     const Access *const end = chunk.accesses.data() + chunk.accesses.size();
@@ -54,11 +55,13 @@ Sampler::takeCell(const Take &take)
         }
         instructions += access->instructions;
         left -= static_cast<int64_t>(access->instructions + workOf(*access));
+        stores += persists(*access);
         take(*access);
         victims += access->writeBacks;
     }
     cursor = access - chunk.accesses.data();
     room = left;
+    cellStores += stores;
     return instructions;
 }
 
@@ -76,7 +79,6 @@ Sampler::fill(Piece &piece)
     piece.instructions += takeCell(
         [&](const Access &access) { batch.accesses.push_back(access); });
     batch.writeBacks.insert(batch.writeBacks.end(), first, victims);
-    batch.values = chunk.values;
 }
 
 bool
@@ -95,17 +97,20 @@ Sampler::next(Piece &piece)
     piece.weight = plan.weight();
     piece.endsWindow = false;
     piece.endsWarmup = chunk.endsWarmup;
+    if (piece.treatment != Treatment::Warm)
+        piece.detailed.values = chunk.values;
     do {
         fill(piece);
         if (room > 0)
             break;
         room += cellWork;
-        plan.advance();
+        plan.advance(std::exchange(cellStores, 0));
         piece.endsWindow = piece.treatment == Treatment::Window;
     } while (!piece.endsWindow && plan.treatment() == piece.treatment);
     if (piece.endsWarmup) {
         measuring = true;
         room = cellWork;
+        cellStores = 0;
     }
     return true;
 }

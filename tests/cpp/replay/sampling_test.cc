@@ -21,7 +21,7 @@ TEST(WindowPlan, EveryCellHasAWeightOfOneOnAverage)
     std::vector<double> mean(Cells);
     for (unsigned seed = 0; seed < Seeds; seed++) {
         WindowPlan plan(50, 100, 2, seed);
-        for (unsigned cell = 0; cell < Cells; cell++, plan.advance()) {
+        for (unsigned cell = 0; cell < Cells; cell++, plan.advance(0)) {
             if (plan.treatment() == Treatment::Window)
                 mean[cell] += static_cast<double>(plan.weight()) / Seeds;
         }
@@ -35,10 +35,29 @@ TEST(WindowPlan, TheUsualLengthGetsAboutTheWindowsAskedFor)
 {
     WindowPlan plan(1000, 1000000, 2, 1);
     unsigned windows = 0;
-    for (unsigned cell = 0; cell < 1000000; cell++, plan.advance())
+    for (unsigned cell = 0; cell < 1000000; cell++, plan.advance(0))
         windows += plan.treatment() == Treatment::Window;
     EXPECT_GT(windows, 1000U);
     EXPECT_LT(windows, 1250U);
+}
+
+TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
+{
+    const auto longest_lead = [](uint64_t stores_in_a_cell) {
+        WindowPlan plan(50, 100000, 2, 1);
+        unsigned longest = 0;
+        unsigned lead = 0;
+        for (unsigned cell = 0; cell < 100000; cell++) {
+            lead = plan.treatment() == Treatment::Lead ? lead + 1 : 0;
+            longest = std::max(longest, lead);
+            plan.advance(stores_in_a_cell);
+        }
+        return longest;
+    };
+    EXPECT_EQ(longest_lead(0), 2U);
+    EXPECT_EQ(longest_lead(400), 2U);
+    EXPECT_EQ(longest_lead(32), 128U / 32);
+    EXPECT_EQ(longest_lead(5), 5U * 2);
 }
 
 TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
@@ -46,7 +65,7 @@ TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
     WindowPlan plan(50, 100, 3, 1);
     unsigned detailed = 3;
     unsigned warmed = 0;
-    for (unsigned cell = 0; cell < 10000; cell++, plan.advance()) {
+    for (unsigned cell = 0; cell < 10000; cell++, plan.advance(0)) {
         if (plan.treatment() == Treatment::Window) {
             EXPECT_GE(detailed, 3U);
         }

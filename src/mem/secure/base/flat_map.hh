@@ -51,7 +51,9 @@ class FlatMap
         require(key != Empty, "a FlatMap cannot hold the key ~0");
         size_t at = locate(key);
         if (cells[at].key == Empty) {
-            if (2 * ++used > mask) {
+            // A second probe costs the host a mispredicted branch, so a map
+            // whose room costs nothing is kept sparser.
+            if ((mask < SmallCells ? 6 : 2) * ++used > mask) {
                 grow();
                 at = locate(key);
             }
@@ -91,6 +93,7 @@ class FlatMap
 
   private:
     static constexpr uint64_t Empty = ~uint64_t(0);
+    static constexpr size_t SmallCells = 8192;
 
     struct Cell
     {

@@ -25,11 +25,11 @@ WearCounter::WearCounter(Stats &stats, const std::string &prefix,
                          std::function<double()> seconds, Sampled sampled)
 {
     const std::string wear = prefix + "wear_";
-    const std::string most = writes + ", to the hottest line of ";
+    const std::string help = writes + ", to the hottest line of ";
     for (unsigned i = 0; i < NumBlockKinds; i++) {
         const char *kind = blockKindName(static_cast<BlockKind>(i));
-        kinds[i].hottest = &stats.counter({"device", wear + kind, "count",
-                                           most + kind + " blocks", sampled});
+        hottest[i] = &stats.counter({"device", wear + kind, "count",
+                                     help + kind + " blocks", sampled});
     }
     stats.formula(
         {"device", prefix + "lifetime_s", "seconds",
@@ -38,30 +38,12 @@ WearCounter::WearCounter(Stats &stats, const std::string &prefix,
              "levelling; 0 if nothing was written",
          sampled},
         [this, endurance, seconds = std::move(seconds)] {
-            uint64_t hottest = 0;
-            for (const Kind &kind : kinds)
-                hottest = std::max(hottest, *kind.hottest);
-            return ratio(endurance, hottest) * seconds();
+            uint64_t most = 0;
+            for (const uint64_t *count : hottest)
+                most = std::max(most, *count);
+            return ratio(endurance, most) * seconds();
         });
     stats.onReset([this] { std::fill(words.begin(), words.end(), 0); });
-}
-
-void
-WearCounter::turnTo(Kind &kind, uint64_t page)
-{
-    kind.page = page;
-    kind.counts = &pages[page];
-    if (kind.counts->width == 0)
-        *kind.counts = newPage(1);
-}
-
-WearCounter::Page
-WearCounter::newPage(uint32_t width)
-{
-    const size_t first = words.size();
-    require(first + width <= UINT32_MAX, "too many pages to count their wear");
-    words.resize(first + width);
-    return {static_cast<uint32_t>(first), width};
 }
 
 // The old words are not used again. By steps of four they stay under a third
@@ -69,8 +51,12 @@ WearCounter::newPage(uint32_t width)
 void
 WearCounter::widen(Page &page)
 {
-    const Page old = std::exchange(page, newPage(4 * page.width));
-    for (unsigned line = 0; line < LinesPerPage; line++)
+    const size_t first = words.size();
+    const uint32_t width = std::max(1U, 4 * page.width);
+    require(first + width <= UINT32_MAX, "too many pages to count their wear");
+    words.resize(first + width);
+    const Page old = std::exchange(page, {uint32_t(first), width});
+    for (unsigned line = 0; old.width && line < LinesPerPage; line++)
         raise(page, line, countOf(old, line));
 }
 

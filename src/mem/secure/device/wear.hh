@@ -5,6 +5,7 @@
 #ifndef SECNVM_DEVICE_WEAR_HH
 #define SECNVM_DEVICE_WEAR_HH
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -43,15 +44,14 @@ class WearCounter
     void
     add(Addr line, BlockKind kind)
     {
-        Kind &own = kinds[static_cast<unsigned>(kind)];
-        if (own.page != pageNumber(line))
-            turnTo(own, pageNumber(line));
-        uint64_t count = countOf(*own.counts, lineInPage(line));
-        if (count == largest(*own.counts))
-            widen(*own.counts);
-        raise(*own.counts, lineInPage(line), 1);
-        if (++count > *own.hottest)
-            *own.hottest = count;
+        Page &page = pages[pageNumber(line)];
+        const uint64_t count =
+            page.width ? countOf(page, lineInPage(line)) : 0;
+        if (!page.width || count == largest(page))
+            widen(page);
+        raise(page, lineInPage(line), 1);
+        uint64_t &most = *hottest[static_cast<unsigned>(kind)];
+        most = std::max(most, count + 1);
     }
 
   private:
@@ -62,14 +62,6 @@ class WearCounter
     {
         uint32_t firstWord = 0;
         uint32_t width = 0;
-    };
-
-    struct Kind
-    {
-        uint64_t *hottest = nullptr;
-        // The page of its latest write, which the next is likely to share.
-        uint64_t page = ~uint64_t(0);
-        Page *counts = nullptr;
     };
 
     static uint64_t
@@ -92,11 +84,9 @@ class WearCounter
         words[page.firstWord + bit / 64] += amount << bit % 64;
     }
 
-    void turnTo(Kind &kind, uint64_t page);
-    Page newPage(uint32_t width);
     void widen(Page &page);
 
-    std::array<Kind, NumBlockKinds> kinds;
+    std::array<uint64_t *, NumBlockKinds> hottest{};
     SparseArray<Page> pages;
     std::vector<uint64_t> words;
 };

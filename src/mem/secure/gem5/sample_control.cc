@@ -106,9 +106,12 @@ void
 SampleControl::committed(bool ends_instruction, const Request *write)
 {
     if (write && phase == Phase::Sampling) {
-        cellWork += write->isCacheClean()
-                        ? secnvm::TrafficWork
-                        : unit.persists(*write) * secnvm::StoreWork;
+        if (write->isCacheClean()) {
+            cellWork += secnvm::TrafficWork;
+        } else if (unit.persists(*write)) {
+            cellWork += secnvm::StoreWork;
+            cellStores++;
+        }
     }
     if (!ends_instruction)
         return;
@@ -147,7 +150,7 @@ SampleControl::endCell()
     cellWork = 0;
     if (window)
         close(controller.clock().now());
-    plan->advance();
+    plan->advance(std::exchange(cellStores, 0));
     if (!controller.warming().active() &&
         plan->treatment() == secnvm::Treatment::Window)
         open(plan->weight());

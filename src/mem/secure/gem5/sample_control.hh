@@ -96,6 +96,7 @@ class SampleControl : public SimObject
     uint64_t done = 0;
     uint64_t limit = 0;
     uint64_t cellWork = 0;
+    uint64_t cellStores = 0;
     std::optional<secnvm::Window> window;
     secnvm::Cycles openedAt;
 

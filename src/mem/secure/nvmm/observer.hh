@@ -181,7 +181,7 @@ class Observers
     }
 
     template <typename... Declared, typename... Given>
-    void
+    [[gnu::always_inline]] void
     notify(void (Observer::*event)(Declared...),
            const Given &...arguments) const
     {

@@ -15,7 +15,8 @@ samplingParamSpecs()
                              "where they have many stores or misses"),
             ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
                              "What is simulated in detail before each of "
-                             "them, to fill the queues")};
+                             "them, to fill the queues; up to five times as "
+                             "much where stores are sparse")};
 }
 
 void

@@ -43,7 +43,7 @@ class WindowPlan
     {
         if (cell == window)
             return Treatment::Window;
-        return window - cell <= leadCells ? Treatment::Lead : Treatment::Warm;
+        return leading ? Treatment::Lead : Treatment::Warm;
     }
     // The cells that a window stands for.
     uint64_t
@@ -52,11 +52,33 @@ class WindowPlan
         return stratum;
     }
 
+    // `stores` are those of the present cell that must persist.
     void
-    advance()
+    advance(uint64_t stores)
     {
-        if (cell++ != window)
-            return;
+        if (cell++ == window) {
+            leading = false;
+            drawWindow();
+        }
+        const uint64_t ahead = window - cell;
+        leading |= ahead <= leadCells || (ahead <= LongestLead * leadCells &&
+                                          stores >= FewestStores &&
+                                          stores * (ahead - 1) < LeadStores);
+    }
+
+  private:
+    // However early the run ends, enough windows show its variance.
+    static constexpr uint64_t LeastStrata = 25;
+    // Sparse stores take many cells to fill the queues. So a lead grows, up to
+    // so many times, until it has as many stores as the queues hold.
+    static constexpr uint64_t LongestLead = 5;
+    static constexpr uint64_t LeadStores = 128;
+    // A cell with fewer gives each a thousand instructions to drain.
+    static constexpr uint64_t FewestStores = 4;
+
+    void
+    drawWindow()
+    {
         // Growth in proportion would spend most windows on the start.
         const auto scale = static_cast<uint64_t>(
             std::sqrt(static_cast<double>(stratumEnd * usualCells)));
@@ -69,15 +91,12 @@ class WindowPlan
         stratumEnd += stratum;
     }
 
-  private:
-    // However early the run ends, enough windows show its variance.
-    static constexpr uint64_t LeastStrata = 25;
-
     const uint64_t samples;
     const uint64_t usualCells;
     const uint64_t leadCells;
     Random random;
     uint64_t cell = 0;
+    bool leading = false;
     // The next window, and the length and the end of its stratum.
     uint64_t window = 0;
     uint64_t stratum = 1;

@@ -58,8 +58,12 @@ Controller::capture(Addr line, PageState &page, bool write_back)
         start(line, page, write_back);
         return captures;
     }
-    held.push({line, &page, write_back});
     capturesDue -= capturesDue != 0;
+    if (held.empty() && capturesDue >= heldLimit) {
+        warm(line, page, write_back);
+        return captures;
+    }
+    held.push({line, &page, write_back});
     while (!held.empty() && held.size() + capturesDue > heldLimit) {
         const Captured oldest = held.pop();
         warm(oldest.line, *oldest.page, oldest.writeBack);

@@ -27,38 +27,35 @@ void
 DevicePort::read(Addr line, BlockKind kind, const Callback &done)
 {
     require(bool(done), "a read needs a callback");
-    const Request request{line, kind, done};
-    if (blocked || !reads.empty() || !send(request, false))
-        reads.push(request);
+    if (blocked || !reads.empty() || !send(line, kind, &done))
+        reads.push({line, kind, done});
 }
 
 void
 DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
 {
-    const Request request{line, kind, accepted};
-    if (blocked || !writes.empty() || !send(request, true))
-        writes.push(request);
+    if (blocked || !writes.empty() || !send(line, kind, nullptr))
+        writes.push({line, kind, accepted});
     else if (accepted)
         accepted();
 }
 
-bool
-DevicePort::send(const Request &request, bool is_write)
+[[gnu::always_inline]] inline bool
+DevicePort::send(Addr line, BlockKind kind, const Callback *read_done)
 {
-    require(request.line < context.layout.end(),
+    require(line < context.layout.end(),
             "a request lies past the end of the device");
-    blocked = !(is_write ? device.tryWrite(request.line, request.kind)
-                         : device.tryRead(request.line, request.kind,
-                                          request.callback));
+    const bool is_write = !read_done;
+    blocked = !(is_write ? device.tryWrite(line, kind)
+                         : device.tryRead(line, kind, *read_done));
     if (blocked) {
         context.stalls.begin(StallClock::DeviceFull);
         return false;
     }
     Traffic &traffic = is_write ? writeTraffic : readTraffic;
     traffic.total++;
-    ++*traffic.byKind[static_cast<unsigned>(request.kind)];
-    context.observers.notify(&Observer::deviceAccessed, request.line,
-                             request.kind, is_write);
+    ++*traffic.byKind[static_cast<unsigned>(kind)];
+    context.observers.notify(&Observer::deviceAccessed, line, kind, is_write);
     return true;
 }
 
@@ -69,9 +66,11 @@ DevicePort::retry()
         return;
     blocked = false;
     context.stalls.end(StallClock::DeviceFull);
-    while (!reads.empty() && send(reads.front(), false))
+    while (!reads.empty() && send(reads.front().line, reads.front().kind,
+                                  &reads.front().callback))
         reads.pop();
-    while (!blocked && !writes.empty() && send(writes.front(), true)) {
+    while (!blocked && !writes.empty() &&
+           send(writes.front().line, writes.front().kind, nullptr)) {
         if (const Callback accepted = writes.pop().callback)
             accepted();
     }

@@ -46,7 +46,8 @@ class DevicePort
         std::array<uint64_t *, NumBlockKinds> byKind{};
     };
 
-    bool send(const Request &request, bool is_write);
+    // A write has no `read_done`.
+    bool send(Addr line, BlockKind kind, const Callback *read_done);
     void retry();
 
     Context &context;

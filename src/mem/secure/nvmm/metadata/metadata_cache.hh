@@ -4,6 +4,7 @@
 #ifndef SECNVM_NVMM_METADATA_METADATA_CACHE_HH
 #define SECNVM_NVMM_METADATA_METADATA_CACHE_HH
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -69,10 +70,15 @@ class MetadataCache
     MetadataBlock *
     find(Addr addr)
     {
+        uint32_t &hint = hints[addr / LineBytes % hints.size()];
+        if (tags[hint].addr == addr)
+            return tags[hint].block;
         const Way *set = setOf(addr);
         for (unsigned way = 0; way < ways; way++) {
-            if (set[way].addr == addr)
+            if (set[way].addr == addr) {
+                hint = set + way - tags.data();
                 return set[way].block;
+            }
         }
         return nullptr;
     }
@@ -128,6 +134,8 @@ class MetadataCache
     uint64_t uses = 0;
     uint64_t lastInsert = 0;
     std::vector<Way> tags;
+    // Where blocks were last found, which spares the host a search.
+    std::array<uint32_t, 2048> hints{};
 };
 
 } // namespace secnvm::nvmm

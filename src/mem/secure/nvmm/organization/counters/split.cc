@@ -45,12 +45,14 @@ SplitCounters::write(LineData &block, Addr line, Counter counter) const
 bool
 SplitCounters::advance(LineData &block, Addr line) const
 {
-    Counter counter = read(block, line);
-    if (counter.minor++ < LargestMinor) {
-        write(block, line, counter);
+    uint64_t word = 0;
+    std::memcpy(&word, &block[minorWordOffset(line)], sizeof(word));
+    if ((word >> minorShift(line) & LargestMinor) < LargestMinor) {
+        word += uint64_t(1) << minorShift(line);
+        std::memcpy(&block[minorWordOffset(line)], &word, sizeof(word));
         return false;
     }
-    raise(block, counter.major + 1);
+    raise(block, wordOf(block, 0) + 1);
     return true;
 }
 
