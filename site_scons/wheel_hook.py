@@ -1,5 +1,6 @@
 """Lets pip build secnvm: Hatchling packs what SCons has compiled."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ SHIPPED = ("SConstruct", "site_scons", "configs", "include", "src")
 
 class SConsHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable" and os.environ.get("SECNVM_BUILD_LATER"):
+            return
         root = Path(self.root)
         if subprocess.run([sys.executable, "-m", "SCons", "-Q"], cwd=root).returncode:
             sys.exit("secnvm: the build failed; the cause is above")

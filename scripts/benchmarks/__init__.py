@@ -41,6 +41,8 @@ class Bench:
     scratch: Path
     repeats: int
     scale: float
+    # The Python that has another release of secnvm, to compare with.
+    against: str | None = None
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -49,16 +51,13 @@ class Bench:
         """The cost of one command, whose output is not JSON."""
         return _once([sys.executable, "-m", "secnvm", *map(str, words)], parse=False)
 
-    def secnvm(self, command: str, *arguments: object) -> Cost:
+    def secnvm(
+        self, command: str, *arguments: object, python: str = sys.executable
+    ) -> Cost:
         """The median cost of a command, with its JSON output."""
-        words = [
-            sys.executable,
-            "-m",
-            "secnvm",
-            command,
-            "--json",
-            *map(str, arguments),
-        ]
+        isolated = [] if python == sys.executable else ["-I"]
+        words = [python, *isolated, "-m", "secnvm", command, "--json"]
+        words += map(str, arguments)
         runs = [_once(words) for _ in range(self.repeats)]
         return Cost(
             statistics.median(run.cpu_s for run in runs),

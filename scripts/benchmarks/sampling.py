@@ -5,10 +5,11 @@ import random
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import Bench, nvmm, table
+from benchmarks import Bench, Cost, nvmm, table
 
 SEEDS = range(1, 6)
 # The method was chosen on these alone.
@@ -51,46 +52,73 @@ def programs(folder: Path) -> dict[str, list[object]]:
     }
 
 
-def measure(bench: Bench) -> None:
-    commands, trace = programs(bench.scratch), bench.scratch / "trace"
+@dataclass(frozen=True)
+class Runs:
+    name: str
+    detailed: Cost
+    sampled: list[Cost]
+    # The other release's detailed run.
+    other: Cost | None
 
-    def compare(name: str) -> list[str]:
-        bench.once("trace", "-o", trace, "--stdout", os.devnull, "--", *commands[name])
-        whole = bench.secnvm("run", trace, "--jobs", 1)
-        runs = [
-            bench.secnvm("run", trace, "--jobs", 1, "--samples", "auto", "--seed", seed)
-            for seed in SEEDS
-        ]
+    def accuracy(self) -> list[str]:
         pairs = [
             (true["metrics"]["slowdown"], record["metrics"])
-            for run in runs
-            for true, record in zip(whole.output, run.output, strict=True)
+            for run in self.sampled
+            for true, record in zip(self.detailed.output, run.output, strict=True)
             if record["scheme"] != "secure_wb"
         ]
         errors = [abs(m["slowdown"] / true - 1) for true, m in pairs]
         margins = [m["slowdown_high"] / m["slowdown"] - 1 for _, m in pairs]
         held = sum(m["slowdown_low"] <= t <= m["slowdown_high"] for t, m in pairs)
-        sampled_s = statistics.median(run.cpu_s for run in runs)
         return [
-            name,
-            f"{whole.output[0]['metrics']['instructions'] / 1e6:,.0f}M",
+            self.name,
+            f"{self.detailed.output[0]['metrics']['instructions'] / 1e6:,.0f}M",
             *(f"{statistics.fmean(errors):.1%}", f"{max(errors):.1%}"),
             *(f"{statistics.fmean(margins):.1%}", f"{max(margins):.1%}"),
             f"{held} of {len(pairs)}",
-            *(
-                f"{whole.cpu_s:.0f}",
-                f"{sampled_s:.1f}",
-                f"{whole.cpu_s / sampled_s:.1f}x",
-            ),
         ]
 
-    def rows(tuning: bool) -> Iterator[list[str]]:
-        return (compare(name) for name in commands if (name in TUNING) == tuning)
+    def speed(self) -> list[str]:
+        sampled_s = statistics.fmean(run.cpu_s for run in self.sampled)
+        times = [(self.other or self.detailed).cpu_s, self.detailed.cpu_s, sampled_s]
+        shares = [each / times[0] for each in times[1:]]
+        return [self.name, *(f"{t:.1f}" for t in times), *(f"{s:.2f}" for s in shares)]
 
+
+def run(bench: Bench, name: str, command: list[object]) -> Runs:
+    """All at once on one thread of the host, so that its noise is the same for each."""
+    trace = bench.scratch / "trace"
+    bench.once("trace", "-o", trace, "--stdout", os.devnull, "--", *command)
+    words = (trace, "--jobs", 1)
+    threads = {min(os.sched_getaffinity(0))}
+    with ThreadPoolExecutor(3, "", os.sched_setaffinity, (0, threads)) as pool:
+        detailed = pool.submit(bench.secnvm, "run", *words)
+        other = None
+        if bench.against:
+            other = pool.submit(bench.secnvm, "run", *words, python=bench.against)
+        sampled = pool.submit(
+            lambda: [
+                bench.secnvm("run", *words, "--samples", "auto", "--seed", seed)
+                for seed in SEEDS
+            ]
+        )
+    theirs = other.result() if other else None
+    return Runs(name, detailed.result(), sampled.result(), theirs)
+
+
+def measure(bench: Bench) -> None:
+    done = [run(bench, *each) for each in programs(bench.scratch).items()]
     headings = [
         *("Program", "Instructions", "Mean error", "Worst error", "Mean margin"),
-        *("Widest margin", "Intervals that hold", "Detailed CPU s", "Sampled CPU s"),
-        "Speed-up",
+        *("Widest margin", "Intervals that hold"),
     ]
-    table("The programs on which the method was chosen", headings, rows(True))
-    table("The others", headings, rows(False))
+    titles = {True: "The programs on which the method was chosen", False: "The others"}
+    for tuning, title in titles.items():
+        chosen = [each for each in done if (each.name in TUNING) == tuning]
+        table(title, headings, map(Runs.accuracy, chosen))
+    headings = [
+        *("Program", "Reference CPU s", "Detailed CPU s", "Sampled CPU s"),
+        *("Detailed share", "Sampled share"),
+    ]
+    reference = bench.against or "this release"
+    table(f"Against a detailed run of {reference}", headings, map(Runs.speed, done))

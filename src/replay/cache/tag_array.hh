@@ -118,12 +118,16 @@ class TagArray
         return hints[line / LineBytes % hints.size()];
     }
 
-    Block *
+    [[gnu::always_inline]] Block *
     find(Addr line)
     {
         uint32_t &hint = hintFor(line);
-        if (blocks[hint].holds(line))
-            return &blocks[hint];
+        return blocks[hint].holds(line) ? &blocks[hint] : search(line, hint);
+    }
+
+    [[gnu::noinline]] Block *
+    search(Addr line, uint32_t &hint)
+    {
         const uint64_t first = firstOfSet(line);
         for (uint64_t index = first; index < first + ways; index++) {
             if (blocks[index].holds(line)) {

@@ -116,7 +116,7 @@ Core::addLimit(const Limit &limit)
         limits.push(limit);
 }
 
-inline void
+[[gnu::always_inline]] inline void
 Core::retireLoad(uint64_t instruction)
 {
     Load &load = recentLoads[loadsRetired++];
@@ -377,7 +377,7 @@ Core::prefetch(const Access &access)
     }
 }
 
-inline bool
+[[gnu::always_inline]] inline bool
 Core::dispatch(const Access &access)
 {
     if (!makeRoom())

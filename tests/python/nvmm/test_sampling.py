@@ -156,19 +156,19 @@ def test_queues_that_take_many_leads_to_fill_are_carried_over(tmp_path):
     assert record.metrics["slowdown"] == pytest.approx(360 / 300, rel=0.02)
 
 
-def test_short_overloads_are_pointed_out_and_a_longer_lead_takes_them(tmp_path):
-    """Each busy phase overflows the queues, which take four leads to fill."""
+def test_a_lead_grows_to_take_short_overloads_and_none_is_pointed_out(tmp_path):
+    """Each busy phase overflows the queues, which take eight cells to fill."""
     path = tmp_path / "bursts.trace"
     for _ in range(150):
         sparse_stores(path, 500, 200)
         sparse_stores(path, 1, 100_000)
-    whole, short, long = (
+    whole, auto, leadless = (
         secnvm.run(path, "sp", trace_ipc=1, **more)[0]
-        for more in ({}, {"samples": 2000}, {"samples": 1000, "sample_lead": 10})
+        for more in ({}, {"samples": "auto"}, {"samples": 2000, "sample_lead": 0})
     )
-    assert "raise sample_lead" in " ".join(short.provenance["warnings"])
-    found = long.metrics
-    assert found["slowdown_low"] < whole.metrics["slowdown"] < found["slowdown_high"]
+    true = whole.metrics["slowdown"]
+    assert auto.metrics["slowdown"] == pytest.approx(true, rel=0.03)
+    assert "raise sample_lead" in " ".join(leadless.provenance["warnings"])
 
 
 def test_the_flushes_of_a_sync_get_windows(tmp_path):

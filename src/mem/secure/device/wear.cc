@@ -43,7 +43,31 @@ WearCounter::WearCounter(Stats &stats, const std::string &prefix,
                 most = std::max(most, *count);
             return ratio(endurance, most) * seconds();
         });
-    stats.onReset([this] { std::fill(words.begin(), words.end(), 0); });
+    stats.onReset([this] {
+        std::fill(words.begin(), words.end(), 0);
+        recent.fill({});
+    });
+}
+
+inline void
+WearCounter::store(Page page, unsigned line, uint64_t count)
+{
+    const unsigned bit = line * page.width;
+    words[page.firstWord + bit / 64] += (count - countOf(page, line))
+                                        << bit % 64;
+}
+
+void
+WearCounter::replace(Recent &entry, Addr line)
+{
+    Page &page = pages[pageNumber(line)];
+    const uint64_t count = page.width ? countOf(page, lineInPage(line)) : 0;
+    const Recent old = std::exchange(entry, {line, count, &page});
+    if (!old.page)
+        return;
+    while (!old.page->width || old.count > largest(*old.page))
+        widen(*old.page);
+    store(*old.page, lineInPage(old.line), old.count);
 }
 
 // The old words are not used again. By steps of four they stay under a third
@@ -57,7 +81,7 @@ WearCounter::widen(Page &page)
     words.resize(first + width);
     const Page old = std::exchange(page, {uint32_t(first), width});
     for (unsigned line = 0; old.width && line < LinesPerPage; line++)
-        raise(page, line, countOf(old, line));
+        store(page, line, countOf(old, line));
 }
 
 } // namespace secnvm

@@ -44,14 +44,12 @@ class WearCounter
     void
     add(Addr line, BlockKind kind)
     {
-        Page &page = pages[pageNumber(line)];
-        const uint64_t count =
-            page.width ? countOf(page, lineInPage(line)) : 0;
-        if (!page.width || count == largest(page))
-            widen(page);
-        raise(page, lineInPage(line), 1);
+        Recent &entry =
+            recent[(line / LineBytes ^ line >> 18) % recent.size()];
+        if (entry.line != line)
+            replace(entry, line);
         uint64_t &most = *hottest[static_cast<unsigned>(kind)];
-        most = std::max(most, count + 1);
+        most = std::max(most, ++entry.count);
     }
 
   private:
@@ -62,6 +60,14 @@ class WearCounter
     {
         uint32_t firstWord = 0;
         uint32_t width = 0;
+    };
+
+    // A line's count, while that in its page is out of date.
+    struct Recent
+    {
+        Addr line = ~Addr(0);
+        uint64_t count = 0;
+        Page *page = nullptr;
     };
 
     static uint64_t
@@ -77,18 +83,14 @@ class WearCounter
         return words[page.firstWord + bit / 64] >> bit % 64 & largest(page);
     }
 
-    void
-    raise(Page page, unsigned line, uint64_t amount)
-    {
-        const unsigned bit = line * page.width;
-        words[page.firstWord + bit / 64] += amount << bit % 64;
-    }
-
+    void store(Page page, unsigned line, uint64_t count);
+    void replace(Recent &entry, Addr line);
     void widen(Page &page);
 
     std::array<uint64_t *, NumBlockKinds> hottest{};
     SparseArray<Page> pages;
     std::vector<uint64_t> words;
+    std::array<Recent, 2048> recent;
 };
 
 } // namespace secnvm

@@ -16,7 +16,9 @@ def untaken(record: Record) -> list[str]:
         ),
         "a write-back from the LLC": (True, ["writeback_persists"]),
         "the eviction of dirty metadata": (
-            params.get("tree") != "none" and not params["ideal_metadata"] and not 0 < whole_paths <= metrics["nvm_writes_tree"],
+            params.get("tree") != "none"
+            and not params["ideal_metadata"]
+            and not 0 < whole_paths <= metrics["nvm_writes_tree"],
             [f"{cache}_cache_writebacks" for cache in ("counter", "mac", "bmt")],
         ),
         "a wait for a full WPQ": (

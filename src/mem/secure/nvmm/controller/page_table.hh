@@ -166,8 +166,12 @@ class PageTable
     PageState &
     operator[](Addr addr)
     {
-        PageState *page = find(addr);
-        return page ? *page : add(addr);
+        Recent &entry = recent[pageNumber(addr) % recent.size()];
+        if (entry.number != pageNumber(addr)) {
+            PageState *page = find(addr);
+            entry = {pageNumber(addr), page ? page : &add(addr)};
+        }
+        return *entry.page;
     }
 
     PageState *
@@ -233,6 +237,12 @@ class PageTable
     }
 
   private:
+    struct Recent
+    {
+        uint64_t number = ~uint64_t(0);
+        PageState *page = nullptr;
+    };
+
     // A multiple of any blocksPerPage.
     static constexpr unsigned SlabBlocks = LinesPerPage;
 
@@ -264,6 +274,7 @@ class PageTable
     const CounterFormat *format;
     const unsigned blocksPerPage;
     SparseArray<PageState *> index;
+    std::array<Recent, 2048> recent;
     std::deque<PageState> pages;
     std::deque<std::array<LineData, SlabBlocks>> slabs;
     size_t blocksUsed = 0;

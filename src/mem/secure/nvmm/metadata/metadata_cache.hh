@@ -70,15 +70,13 @@ class MetadataCache
     MetadataBlock *
     find(Addr addr)
     {
-        uint32_t &hint = hints[addr / LineBytes % hints.size()];
-        if (tags[hint].addr == addr)
-            return tags[hint].block;
+        Way &hint = hintFor(addr);
+        if (hint.addr == addr)
+            return hint.block;
         const Way *set = setOf(addr);
         for (unsigned way = 0; way < ways; way++) {
-            if (set[way].addr == addr) {
-                hint = set + way - tags.data();
-                return set[way].block;
-            }
+            if (set[way].addr == addr)
+                return (hint = set[way]).block;
         }
         return nullptr;
     }
@@ -102,7 +100,7 @@ class MetadataCache
     void
     remove(const MetadataBlock &block)
     {
-        tags[block.slot] = {};
+        tags[block.slot] = hintFor(block.addr) = {};
     }
 
     void
@@ -129,13 +127,19 @@ class MetadataCache
                      ways];
     }
 
+    Way &
+    hintFor(Addr addr)
+    {
+        return hints[addr / LineBytes % hints.size()];
+    }
+
     unsigned ways;
     uint64_t sets;
     uint64_t uses = 0;
     uint64_t lastInsert = 0;
     std::vector<Way> tags;
-    // Where blocks were last found, which spares the host a search.
-    std::array<uint32_t, 2048> hints{};
+    // Copies of some tags, which spare the host a search.
+    std::array<Way, 2048> hints;
 };
 
 } // namespace secnvm::nvmm

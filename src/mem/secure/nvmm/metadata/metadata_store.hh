@@ -58,7 +58,9 @@ class MetadataStore
     MetadataBlock &
     acquireCounter(Addr data)
     {
-        return acquireNode(context.layout.leafOf(data));
+        const NodeLabel leaf = context.layout.leafOf(data);
+        return acquire(BlockKind::Counter, context.layout.nodeAddr(leaf),
+                       leaf);
     }
 
     MetadataBlock &
