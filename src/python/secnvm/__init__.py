@@ -18,6 +18,7 @@ sys.meta_path.append(MovedModules())
 _HOMES = {
     "HostProfile": "core.hosts",
     "InputError": "errors",
+    "League": "leagues",
     "OutputError": "errors",
     "Record": "core.record",
     "Results": "core.results",
@@ -31,6 +32,7 @@ _HOMES = {
     "check": "modes.check",
     "kv": "modes.kv",
     "disk": "modes.disk",
+    "league": "leagues",
     "load": "core.results",
     "load_frame": "studies.table",
     "load_sweep": "studies.table",
@@ -60,6 +62,8 @@ if TYPE_CHECKING:
     from secnvm.errors import RunError as RunError
     from secnvm.errors import SecnvmError as SecnvmError
     from secnvm.figures.report import plot as plot
+    from secnvm.leagues import League as League
+    from secnvm.leagues import league as league
     from secnvm.modes import repeat as repeat
     from secnvm.modes.check import check as check
     from secnvm.modes.crash import crash as crash

@@ -187,6 +187,11 @@ def scenarios(seed: int) -> Iterator[Scenario]:
     yield reading(seed)
 
 
+def varied_params() -> set[str]:
+    """Those that a scenario sets, unless the user has."""
+    return {name for _, params in _SCENARIOS.values() for name in params}
+
+
 def reading(seed: int) -> Scenario:
     """The one that is also attacked while the power is on."""
     return _scenario(

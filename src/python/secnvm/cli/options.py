@@ -53,6 +53,23 @@ Stdout = Annotated[
     option("FILE", "The program's output; standard error by default.", "--stdout"),
 ]
 
+# Of the commands that run studies.
+Folder = Annotated[
+    str | None, option("DIR", "The folder for the results.", "-o", "--output")
+]
+Processes = Annotated[
+    str | None, option("N", "Local processes; one a core by default.", "--jobs")
+]
+Scheduler = Annotated[
+    str | None, option("ADDRESS", "Use a Dask scheduler: an address or its file.")
+]
+Scale = Annotated[
+    str | None, option("X", "Multiply the study's lengths, as in 0.1 or 50.")
+]
+Cache = Annotated[
+    str | None, option("DIR", "Keep finished runs here, not in DIR/cache.")
+]
+
 
 NvmmWorkload = Annotated[
     list[str] | None,

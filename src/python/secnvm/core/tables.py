@@ -55,6 +55,16 @@ def text_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     return table
 
 
+def number_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """A name and then numbers, a line for each row."""
+    table = _table()
+    for at, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if at else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*map(plain, row))
+    return table
+
+
 def scheme_table(
     records: Sequence[Record], columns: Sequence[Column], *, promises: bool = False
 ) -> Table:

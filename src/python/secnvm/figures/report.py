@@ -1,15 +1,17 @@
 """`secnvm plot`: a sweep's figures as PDF and PNG, and the report that holds them."""
 
+import functools
 import io
 import logging
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from matplotlib import style
+from matplotlib.figure import Figure
 
 from secnvm.core.files import StrPath, atomic_output, foreign, is_ours, refuse_foreign
 from secnvm.errors import InputError
@@ -70,14 +72,14 @@ def plot(folder: StrPath, output: StrPath | None = None, **spec: Any) -> list[Pa
         figures = [page.figure(each.chart, each.files["png"]) for each in drawn]
         html = page.document(sweep.title, [*page.introduction(sweep), *figures])
         contents["report.html"] = html.encode()
-    _refuse_foreign_figures(target, contents)
+    refuse_foreign_figures(target, contents)
     for name, data in contents.items():
         with atomic_output(target / name) as partial:
             partial.write_bytes(data)
     return [target / name for name in contents]
 
 
-def _refuse_foreign_figures(folder: Path, names: Iterable[str]) -> None:
+def refuse_foreign_figures(folder: Path, names: Iterable[str]) -> None:
     """Figures of the first release bear no mark, but lie beside its sweep or report."""
     if (folder / "sweep.json").exists() or is_ours(folder / "report.html", _OUR_REPORT):
         return
@@ -111,17 +113,19 @@ def pictures(
                 continue
         names = (name if n == 1 else f"{name}-{n}" for n in range(1, len(drawn) + 2))
         name = next(each for each in names if each not in drawn)
-        drawn[name] = Picture(name, numbers, render(numbers, formats))
+        drawn[name] = Picture(
+            name, numbers, render(functools.partial(draw.draw, numbers), formats)
+        )
     return list(drawn.values())
 
 
-def render(numbers: Chart, formats: Sequence[str]) -> dict[str, bytes]:
+def render(make: Callable[[], Figure], formats: Sequence[str]) -> dict[str, bytes]:
     files = {}
     with (
         style.context(["default", draw.STYLE]),
         warnings.catch_warnings(record=True) as caught,
     ):
-        figure = draw.draw(numbers)
+        figure = make()
         for kind in formats:
             data = io.BytesIO()
             figure.savefig(data, format=kind, metadata=_METADATA[kind])

@@ -114,6 +114,11 @@ def _metrics(plugins: Libraries) -> list[Metric]:
     return [*_COUNTED, *(m for m in crash_metrics.declared(plugins) if m.name in _KEPT)]
 
 
+def _broken_promise(record: Record) -> str | None:
+    failures = (record.failures or {}).items()
+    return "; ".join(f"fails {name}: {each['why']}" for name, each in failures) or None
+
+
 def _describe(records: Sequence[Record]) -> list["Block"]:
     from secnvm.checking.report import describe
 
@@ -131,6 +136,7 @@ MODE = Mode(
     metrics=_metrics,
     params_for=nvmm.params_for,
     guarantee=nvmm.guarantee,
+    broken_promise=_broken_promise,
     released_params=released.PARAMS,
     describe=_describe,
 )

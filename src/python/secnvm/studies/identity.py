@@ -17,7 +17,7 @@ from secnvm.tracing.build import tracer_sha256
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # These cannot change a metric.
-_PRESENTATION = ("cli", "figures", "studies", "_source")
+_PRESENTATION = ("cli", "figures", "leagues", "studies", "_source")
 
 Stamps = dict[Path, tuple[int, ...]]
 

@@ -199,7 +199,7 @@ class _Cases:
                 self._inputs.program(target),
                 stdin and self._inputs.file(str(stdin)),
             ]
-        if values.canonical(target) in self._built_in:
+        if not target or values.canonical(target) in self._built_in:
             return values.canonical(target)
         # The mode judges the rest, such as zipf:2.5 or a misspelt name.
         is_path = ":" not in target and (os.sep in target or "." in target)

@@ -38,6 +38,7 @@ def sweep(
     cache: StrPath | None = None,
     check: bool = False,
     plugins: PluginPaths = (),
+    schemes: str | Sequence[str] | None = None,
     progress: Reporter | None = None,
 ) -> Sweep:
     """Runs a study, writes its tables into `output`, and returns them.
@@ -55,6 +56,7 @@ def sweep(
         cache: Where finished runs are kept; `output`/cache by default.
         check: Only validate. Nothing is written, and unmade runs are "pending".
         plugins: C++ files of your own schemes and parts, beside the study's.
+        schemes: Those to run, in place of the study's.
         progress: Called now and then with a Progress.
 
     Raises:
@@ -68,7 +70,7 @@ def sweep(
         processes = values.count("jobs", jobs, 1, _MOST_JOBS)
     report = progress or (lambda _: None)
     report(Progress("reading the study"))
-    parsed = read_study(study, params, plugins)
+    parsed = read_study(study, params, plugins, schemes)
     runs = plan.expand(parsed, _factor(scale))
     folder = Path(output)
     store = Store(folder / "cache" if cache is None else Path(cache))
@@ -123,6 +125,9 @@ class _Runner:
         self.reused = sum(run.key in self.outcomes for run in runs)
         unmade = plan.gather(run for run in runs if run.key not in self.outcomes)
         self.calls: list[Call] = list(unmade.items())
+        if not study.mode.workloads():
+            # With no input to share, the schemes are better run side by side.
+            self.calls = [(case, [s]) for case, each in self.calls for s in each]
 
     def check(self, executor: Executor) -> None:
         """Has the mode itself judge each workload, and each set of parameters."""

@@ -34,7 +34,7 @@ _TABLES = ("set", "sweep", "plot")
 _SOURCES = ("workload", "trace", "program", "mix")
 # Arguments of a mode's function that the sweep supplies, or that name an output.
 _NOT_OPTIONS = {"scheme", "params", "config", "progress", "jobs", "plugins"}
-_NOT_OPTIONS |= {"stdout", "outdir", "output", "dump"}
+_NOT_OPTIONS |= {"stdout", "outdir", "output", "dump", "fixed"}
 _COLUMNS = ("workload", "scheme", "status", "message")
 
 
@@ -52,7 +52,7 @@ class Level:
 
     label: Scalar
     layer: Layer
-    # For a workload or a scheme, what the mode is given.
+    # For a workload or a scheme, what the mode is given, if it takes one.
     target: Target = ""
     place: str = ""
 
@@ -82,9 +82,10 @@ def read_study(
     path: StrPath,
     overrides: Mapping[str, object] | None = None,
     plugins: PluginPaths = (),
+    schemes: str | Sequence[str] | None = None,
 ) -> Study:
-    """`overrides` win over the whole file, and `plugins` join its own."""
-    return _Reader(Path(path), plugins).study(overrides or {})
+    """`overrides` and `schemes` win over the file, and `plugins` join its own."""
+    return _Reader(Path(path), plugins).study(overrides or {}, schemes)
 
 
 class _Reader:
@@ -102,10 +103,6 @@ class _Reader:
         named = self._top.get("mode", Setting("mode", "run"))
         with named.blamed():
             self._mode = find_mode(named.value)
-            if not self._mode.workloads():
-                raise InputError(
-                    f"{self._mode.name} takes no workload, so it has no studies"
-                )
         _, *arguments = inspect.signature(self._mode.simulate).parameters.values()
         self._options = [
             each.name
@@ -120,7 +117,12 @@ class _Reader:
             )
         self._params = [spec.name for spec in self._plugins.default_params().specs()]
 
-    def study(self, overrides: Mapping[str, object]) -> Study:
+    def study(
+        self, overrides: Mapping[str, object], chosen: str | Sequence[str] | None
+    ) -> Study:
+        if chosen is not None:
+            listed = chosen if isinstance(chosen, str) else list(chosen)
+            self._top["schemes"] = Setting("schemes", listed)
         loose = [s for key, s in self._top.items() if key not in _KEYS + _TABLES]
         common = self._layer([*loose, *self._table("set")], _KEYS + _TABLES)
         forced = self._layer(Setting(*each) for each in overrides.items())
@@ -200,7 +202,12 @@ class _Reader:
         return layer
 
     def _workloads(self) -> list[Level]:
-        if (given := self._top.get("workloads")) is None:
+        given = self._top.get("workloads")
+        if not self._mode.workloads():
+            if given is not None:
+                raise InputError(f"{given.place}: {self._mode.name} takes no workload")
+            return [Level("battery", {})]
+        if given is None:
             raise InputError(f'{self._path}: no workloads; add workloads = ["NAME"]')
         if isinstance(given.value, dict) and list(given.value) == ["from"]:
             given = self._borrowed(given)

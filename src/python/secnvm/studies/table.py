@@ -41,6 +41,8 @@ _OPENINGS = {
     "records.json": rb'\[\n(\{"schema": |\n\])',
     "sweep.json": rb'\{"version": \d+, "title": ',
 }
+# The modes in which a scheme can break its guarantee.
+_JUDGING = ("crash", "check")
 
 Row = dict[str, Any]
 
@@ -92,7 +94,7 @@ class Sweep:
         summary = []
         for key, rows in groups.items():
             out: Row = {**dict(zip(names, key, strict=True)), "seeds": len(rows)}
-            if self.mode == "crash":
+            if self.mode in _JUDGING:
                 out["violated"] = sum(row["status"] == "violated" for row in rows)
             for name in self.metrics:
                 if samples := [row[name] for row in rows if name in row]:
@@ -197,7 +199,7 @@ def write(
     texts = {results: _as_csv(sweep.columns, sweep.rows)}
     if summary in tables:
         columns = [name for name in sweep.dimensions if name != "seed"] + ["seeds"]
-        columns += ["violated"] * (sweep.mode == "crash")
+        columns += ["violated"] * (sweep.mode in _JUDGING)
         columns += [name + end for name in sweep.metrics for end in ("", "_ci95")]
         texts[summary] = _as_csv(columns, sweep.summary())
     elif (

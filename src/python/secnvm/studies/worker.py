@@ -65,7 +65,7 @@ def _simulate(request: Message, send: Callable[[Message], None]) -> Message:
     accepted = inspect.signature(simulate).parameters
     try:
         results = simulate(
-            request["workload"],
+            *filter(None, [request["workload"]]),
             scheme=request["schemes"],
             params=request["params"],
             **request["options"],

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from secnvm.cli import options
-from secnvm.cli.options import option
 from secnvm.errors import InputError, RunError
 
 _FAILURES_SHOWN = 10
@@ -14,23 +13,14 @@ def command(
     study: Annotated[
         str, typer.Argument(metavar="STUDY.toml", help="The study.", show_default=False)
     ],
-    output: Annotated[
-        str | None, option("DIR", "The folder for the results.", "-o", "--output")
-    ] = None,
-    jobs: Annotated[
-        str | None, option("N", "Local processes; one a core by default.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, option("ADDRESS", "Use a Dask scheduler: an address or its file.")
-    ] = None,
+    output: options.Folder = None,
+    jobs: options.Processes = None,
+    scheduler: options.Scheduler = None,
+    scheme: options.Scheme = None,
     plugins: options.Plugin = None,
     assignments: options.Set = None,
-    scale: Annotated[
-        str | None, option("X", "Multiply the study's lengths, as in 0.1 or 50.")
-    ] = None,
-    cache: Annotated[
-        str | None, option("DIR", "Keep finished runs here, not in DIR/cache.")
-    ] = None,
+    scale: options.Scale = None,
+    cache: options.Cache = None,
     check: Annotated[
         bool, typer.Option("--check", help="Validate and count, but run nothing.")
     ] = False,
@@ -53,6 +43,7 @@ def command(
             params=options.parameters(assignments, None),
             scale=1 if scale is None else scale,
             cache=cache,
+            schemes=scheme or None,
             plugins=plugins or [],
             check=check,
             progress=report,
