@@ -35,7 +35,9 @@ Feeder::Feeder(TraceSource &source, const ParamSet &params,
       options(options), shared(std::move(shared)),
       caches(params, *this->shared.pages, *this->shared.llc),
       regions(options.skip, options.warmup, options.instructions)
-{}
+{
+    caches.ignoresFlushes = ignoresFlushes(options, params);
+}
 
 bool
 Feeder::nextPrologue(SteadySource &steady, AccessBatch &out)

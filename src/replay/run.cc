@@ -62,6 +62,19 @@ resolveParams(ParamSet &params)
     checkMachineParams(params);
 }
 
+bool
+ignoresFlushes(const RunOptions &options, const ParamSet &params)
+{
+    size_t ignoring = 0;
+    for (const std::string &scheme : options.schemes)
+        ignoring += nvmm::ignoresFlushes(scheme, params.plugins());
+    if (ignoring > 0 && ignoring < options.schemes.size()) {
+        throw InputError("schemes that ignore flushes need a pass of their "
+                         "own through the caches");
+    }
+    return ignoring > 0;
+}
+
 std::vector<RunResult>
 run(TraceSource &source, const ParamSet &params, const RunOptions &options)
 {

@@ -60,6 +60,10 @@ struct RunResult
     std::optional<Sampling> sampling;
 };
 
+// Whether the schemes do. Throws InputError unless they all agree, since they
+// share one pass through the caches.
+bool ignoresFlushes(const RunOptions &options, const ParamSet &params);
+
 // Gives a result for each scheme, in order. Throws InputError or RunError.
 std::vector<RunResult> run(TraceSource &source, const ParamSet &params,
                            const RunOptions &options);

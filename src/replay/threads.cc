@@ -142,6 +142,7 @@ runThreads(const std::vector<TraceSource *> &cores, const std::string &name,
     std::deque<Lane> lanes;
     for (TraceSource *source : cores) {
         Lane &lane = lanes.emplace_back(*source, resolved, pages, llc);
+        lane.caches.ignoresFlushes = ignoresFlushes(options, resolved);
         for (size_t other = 0; other + 1 < lanes.size(); other++)
             lane.caches.shareWith(lanes[other].caches);
     }

@@ -190,6 +190,10 @@ fillNvmm(py::module_ &module)
 
     declareModel<nvmm::SchemeInfo>(module, &replay::paramSpecs);
     module.def("params_for", &nvmm::paramsFor);
+    module.def("ignores_flushes",
+               [](const std::string &scheme, const ParamSet &params) {
+                   return nvmm::ignoresFlushes(scheme, params.plugins());
+               });
     module.def("guarantee", &guarantee);
     module.def("recovery_seconds", &recoverySeconds);
     module.def("offline_attacks", [] {

@@ -213,6 +213,11 @@ Hierarchy::flush(Access &access, AccessBatch &out)
 void
 Hierarchy::order(AccessBatch &out)
 {
+    if (ignoresFlushes && out.accesses.back().op == Op::Flush) {
+        out.accesses.back().op = Op::Compute;
+        out.accesses.back().flags &= Record::Timed;
+        return;
+    }
     Access access = out.accesses.back();
     out.accesses.pop_back();
     if (access.op == Op::Flush) {

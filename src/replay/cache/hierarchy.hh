@@ -37,6 +37,9 @@ class Hierarchy
     // The two cores have one address space, so their caches stay coherent.
     void shareWith(Hierarchy &other);
 
+    // A flush is then only an instruction.
+    bool ignoresFlushes = false;
+
   private:
     // Every load queue is shorter, so an older load has always retired.
     static constexpr unsigned RememberedLoads = 2048;

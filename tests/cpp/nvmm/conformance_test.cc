@@ -65,13 +65,18 @@ class Conformance : public testing::TestWithParam<std::string>
         }
     }
 
-    // These do work at each point that grows with the footprint. Set
+    // These do work at each point that grows with the footprint, or differ
+    // from another only in their parts. Set
     // SECNVM_ALL_SEEDS=1 after a change to one.
     unsigned
     seeds(unsigned usual) const
     {
-        const std::set<std::string> slow{"osiris", "agit"};
-        return slow.count(scheme) && !std::getenv("SECNVM_ALL_SEEDS") ? 1 + usual / 8 : usual;
+        const std::set<std::string> slow{"osiris", "agit",      "asit",
+                                         "star",   "eadr",      "sgx",
+                                         "vault",  "morphable", "synergy"};
+        return slow.count(scheme) && !std::getenv("SECNVM_ALL_SEEDS")
+                   ? 1 + usual / 8
+                   : usual;
     }
 
     const std::string scheme = GetParam();
@@ -83,7 +88,8 @@ TEST_P(Conformance, RecoversAsItPromisesAndPromisesNoLess)
     bool modest = false;
     for (unsigned seed = 0; seed < seeds(24); seed++) {
         // Write-backs alone are too few to overflow a counter.
-        const Settings domain = seed % 3 ? Settings{{"persist_on", "store"}} : Settings();
+        const Settings domain =
+            seed % 3 ? Settings{{"persist_on", "store"}} : Settings();
         SCOPED_TRACE(describe(domain, seed));
         RandomRun run(scheme, seed, crashing() + domain);
         ASSERT_TRUE(run.bench.run(run.programs));

@@ -9,7 +9,7 @@ import pytest
 import secnvm
 
 MUTANTS = Path(__file__).resolve().parents[2] / "programs/plugins/mutants"
-RIVALS = ("leaf", "strict", "osiris", "agit", "amnt", "dbmf")
+RIVALS = ("leaf", "strict", "osiris", "agit", "amnt", "dbmf", "asit", "star", "eadr")
 CRASH_PROPERTIES = (
     *("consistency", "fences", "trusted_root", "offline_attacks"),
     *("fresh_pads", "persistent_state", "second_crash", "resume"),
@@ -26,7 +26,7 @@ def test_every_shipped_scheme_passes_what_it_promises(cli):
     for scheme in ("o3", "coalescing"):
         assert verdicts[scheme].pop("fresh_pads") == "not promised"
         assert set(verdicts[scheme].values()) == {"pass"}
-    for scheme in ("secure_wb", "unordered"):
+    for scheme in ("secure_wb", "unordered", "sgx", "vault", "morphable", "synergy"):
         assert verdicts[scheme]["live_attacks"] == "pass"
         assert {verdicts[scheme][each] for each in CRASH_PROPERTIES} == {"not promised"}
     assert verdicts["xts"]["consistency"] == "pass"

@@ -127,7 +127,8 @@ controllerParamSpecs()
                         "time and traffic")
             .of("controller"),
         ParamSpec::size("scheme_region", "256MiB", PageBytes, 1024 * GiB,
-                        "NVM set aside for a scheme's own use, such as a log"),
+                        "NVM set aside for a scheme's own use, such as a log; "
+                        "star and synergy raise it to what they need"),
     };
 }
 

@@ -3,7 +3,10 @@
 #ifndef SECNVM_NVMM_CONTEXT_HH
 #define SECNVM_NVMM_CONTEXT_HH
 
+#include <map>
+
 #include "mem/secure/base/event_queue.hh"
+#include "mem/secure/base/flat_map.hh"
 #include "mem/secure/base/stats.hh"
 #include "mem/secure/nvmm/config.hh"
 #include "mem/secure/nvmm/controller/crypto_work.hh"
@@ -30,6 +33,9 @@ struct SchemeTraits
     Persistency persistency = Persistency::Strict;
     // False for plain memory, whose parts are all `none` whatever is set.
     bool secure = true;
+    // At a crash a battery drains all caches, so flushes are ignored. It needs
+    // Persistency::None.
+    bool battery = false;
 };
 
 struct Context
@@ -54,7 +60,11 @@ struct Context
     StallClock stalls;
     PageTable pages;
     CryptoWork crypto;
+    // By address: the nodes of a counter tree, as of their last step.
+    FlatMap<LineData> nodeCounters;
     RegisterFile bootRegisters{};
+    // Of the scheme's region, by index.
+    std::map<uint64_t, LineData> bootBlocks;
     WriteQueue deviceQueue;
 };
 

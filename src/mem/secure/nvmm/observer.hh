@@ -113,7 +113,8 @@ class Observer
     virtual void
     metadataVerified(BlockKind, Addr)
     {}
-    // Under `tree_update=lazy`: its hash has gone into its parent.
+    // Under `tree_update=lazy`: its hash has gone into its parent. Or its
+    // counter there has stepped, and it is durable with the MAC for that.
     virtual void
     metadataHashed(BlockKind, Addr)
     {}
@@ -152,6 +153,10 @@ class Observer
     {}
     virtual void
     schemeRegisterSigned(unsigned /*index*/, uint64_t /*word*/)
+    {}
+    virtual void
+    schemeRegisterToggled(unsigned /*index*/, uint64_t /*key*/,
+                          const LineData &)
     {}
     virtual void
     schemeBlockWritten(Addr, const LineData &)

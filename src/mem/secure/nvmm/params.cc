@@ -61,7 +61,14 @@ paramsFor(const std::string &scheme, ParamSet params)
     Probes::check(params);
     return forScheme(info.name, [&] {
         applyDefaults(info, params);
-        const Config config(params, Organization(params).layout);
+        const Organization parts(params);
+        const Config config(params, parts.layout);
+        if (const uint64_t bytes = info.regionNeeded(parts.layout);
+            bytes > config.schemeRegion) {
+            params.set(
+                "scheme_region",
+                std::to_string((pageNumber(bytes - 1) + 1) * PageBytes));
+        }
         params.set("tree_levels", std::to_string(config.treeLevels));
         return params;
     });
@@ -80,6 +87,12 @@ std::string
 schemeName(const std::string &name, const Plugins &plugins)
 {
     return Schemes::find("scheme", name, plugins).name;
+}
+
+bool
+ignoresFlushes(const std::string &scheme, const Plugins &plugins)
+{
+    return Schemes::find("scheme", scheme, plugins).traits.battery;
 }
 
 uint64_t

@@ -31,6 +31,9 @@ std::vector<SchemeSummary> schemeSummaries(const Plugins &plugins = {});
 // The registered spelling of `name`. Throws InputError if there is none.
 std::string schemeName(const std::string &name, const Plugins &plugins = {});
 
+// Whether an engine's caches must treat a flush as no operation.
+bool ignoresFlushes(const std::string &scheme, const Plugins &plugins = {});
+
 // The bytes of device that a run needs: data from 0, then all metadata.
 // `params` are from paramsFor().
 uint64_t deviceBytes(const ParamSet &params);

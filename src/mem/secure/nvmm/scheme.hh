@@ -134,6 +134,17 @@ class Scheme
     metadataEvicted(MetadataBlock &)
     {}
 
+    // Under a lazy counter tree: the block has become durable in this cycle,
+    // and its counter in the parent has stepped.
+    virtual void
+    nodeWritten(MetadataBlock & /*block*/, MetadataBlock & /*parent*/)
+    {}
+    // As the machine starts: recovery has given the block to image.reload().
+    virtual void
+    nodeReloaded(MetadataBlock &, const LineData & /*counters*/,
+                 const LineData & /*in_nvm*/)
+    {}
+
     // Stands in for all the hooks on a Persist; those on epochs and metadata
     // blocks run as ever. Returns whether the scheme's own state and writes
     // are as they would be after them. Only a class that has this as a public
@@ -149,6 +160,14 @@ class Scheme
     idle() const
     {
         return true;
+    }
+
+    // A counter tree needs updates that go one at a time, in persist order,
+    // and no persist that is released before its update is over.
+    virtual bool
+    takesCounterTree() const
+    {
+        return false;
     }
 
     // Whether the crash checker may demand whole epochs only.
@@ -175,6 +194,12 @@ class Scheme
     static void
     recover(CrashImage &)
     {}
+    // And this: the bytes to which `scheme_region` is raised if it is less.
+    static uint64_t
+    regionNeeded(const MemoryLayout &)
+    {
+        return 0;
+    }
 
   protected:
     // The second step of a strict persist: its root and its tuple become
@@ -214,6 +239,7 @@ struct SchemeInfo
     void (*recover)(CrashImage &);
     // The class has a warm() that it does not just inherit.
     bool warms = false;
+    uint64_t (*regionNeeded)(const MemoryLayout &) = Scheme::regionNeeded;
 };
 
 using Schemes = Registered<SchemeInfo>;
@@ -234,7 +260,7 @@ struct SchemeRegistration : Schemes
                    [](const SchemeParts &parts) {
                        return std::make_unique<T>(parts);
                    },
-                   T::recover, HasOwnWarm<T>})
+                   T::recover, HasOwnWarm<T>, T::regionNeeded})
     {}
 };
 

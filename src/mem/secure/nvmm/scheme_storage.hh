@@ -41,6 +41,34 @@ class SchemeStorage
         context.observers.notify(&Observer::schemeRegisterSigned, index, word);
     }
 
+    // Adds a block to the set whose digest is in a register, or takes it out
+    // again. The register is the XOR of their cipher.digest().
+    void
+    toggle(unsigned index, uint64_t key, const LineData &block)
+    {
+        require(index < SchemeRegisters, "a scheme has only 16 registers");
+        context.observers.notify(&Observer::schemeRegisterToggled, index, key,
+                                 block);
+    }
+
+    // Durable at once, like a released entry of the WPQ, and so ahead of any
+    // write() or copy() that the device has yet to take.
+    void
+    writeAtOnce(uint64_t index, const LineData &block, bool timed = true)
+    {
+        const Addr addr = addressOf(index);
+        context.observers.notify(&Observer::schemeBlockWritten, addr, block);
+        if (timed)
+            device.write(addr, BlockKind::Scheme);
+    }
+
+    // By index: those that were ever written, on a machine that has crashed.
+    const std::map<uint64_t, LineData> &
+    blocksAtBoot() const
+    {
+        return context.bootBlocks;
+    }
+
     // As recovery left it, on a machine that has crashed before; else 0.
     uint64_t
     registerAtBoot(unsigned index) const

@@ -41,6 +41,8 @@ struct SecureMemory::Model
             if (readRefused)
                 retryLlc();
         };
+        if (restart)
+            reload(*restart);
     }
 
     Guarantee
@@ -50,7 +52,10 @@ struct SecureMemory::Model
         const Persistency persistency = context.traits.persistency;
         const Scheme &scheme = controller.activeScheme();
         Guarantee usual;
-        if (persistency == Persistency::None || parts.lazy)
+        if (context.traits.battery)
+            usual.recovers = Recovers::AtAnyCycle;
+        else if (persistency == Persistency::None || parts.lazy ||
+                 parts.counterTree)
             usual.recovers = Recovers::Never;
         else if (persistency == Persistency::Epoch &&
                  !scheme.commitsEpochsAtomically())
@@ -69,7 +74,50 @@ struct SecureMemory::Model
         context.bootRegisters = restart->registers.scheme;
         for (const auto &[addr, root] : restart->registers.forest)
             context.organization.roots.add(context.layout.nodeAt(addr));
+        const MemoryLayout &layout = context.layout;
+        restart->blocks.forEach([&](Addr addr, const LineData &block) {
+            if (layout.kindOf(addr) == BlockKind::Scheme)
+                context.bootBlocks[(addr - layout.schemeBase()) / LineBytes] =
+                    block;
+            takeCounters(addr, block);
+        });
+        for (const auto &[addr, block] : restart->reloaded)
+            takeCounters(addr, block);
         return context;
+    }
+
+    void
+    takeCounters(Addr addr, const LineData &block)
+    {
+        const BlockKind kind = context.layout.kindOf(addr);
+        if (kind == BlockKind::Counter) {
+            const Addr line =
+                context.layout.firstLineOf(context.layout.nodeAt(addr));
+            context.pages[line].counterBlock(line) = block;
+        } else if (kind == BlockKind::Tree &&
+                   context.organization.counterTree) {
+            context.nodeCounters[addr] = block;
+        }
+    }
+
+    // All are on chip before any can be evicted, and look for its parent.
+    void
+    reload(const Restart &restart)
+    {
+        std::vector<MetadataBlock *> blocks;
+        blocks.reserve(restart.reloaded.size());
+        for (const auto &reloaded : restart.reloaded)
+            blocks.push_back(
+                &metadata.adopt(context.layout.nodeAt(reloaded.first)));
+        for (MetadataBlock *block : blocks) {
+            controller.activeScheme().nodeReloaded(
+                *block, restart.reloaded.at(block->addr),
+                *restart.blocks.find(block->addr));
+        }
+        for (MetadataBlock *block : blocks) {
+            metadata.unpin(metadata.acquireNode(block->node));
+            metadata.unpin(*block);
+        }
     }
 
     // Every call that can reach the scheme goes through this.
@@ -163,6 +211,12 @@ SecureMemory::persistsWriteBacks() const
 {
     return model->context.traits.persistency != Persistency::None &&
            !model->frontEnd->persistsStores();
+}
+
+bool
+SecureMemory::ignoresFlushes() const
+{
+    return model->context.traits.battery;
 }
 
 void

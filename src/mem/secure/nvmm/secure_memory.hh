@@ -64,6 +64,8 @@ class SecureMemory
     Guarantee guarantee() const;
     // Whether a store persists only through a write-back, and must.
     bool persistsWriteBacks() const;
+    // If so, a flush is no operation, for the engine's caches too.
+    bool ignoresFlushes() const;
 
     void addObserver(Observer &observer);
 
@@ -76,8 +78,9 @@ class SecureMemory
     bool store(unsigned core, const Store &store);
     void onResume(unsigned core, const Callback &resume);
 
-    // clwb, clflush or clflushopt. Whatever the scheme, the engine's caches
-    // clean the line after this call, and call writeBack() if it was dirty.
+    // clwb, clflush or clflushopt. Unless ignoresFlushes(), the engine's
+    // caches clean the line after this call, and call writeBack() if it was
+    // dirty.
     void flush(unsigned core, Addr line);
 
     // sfence, mfence or a locked instruction. It never holds the core itself:

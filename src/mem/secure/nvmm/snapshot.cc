@@ -18,6 +18,12 @@ layoutOf(const ParamSet &params)
                           params.count("tree_levels"));
 }
 
+std::string
+formatOf(const ParamSet &params, const Organization &parts)
+{
+    return params.text("counters") + (parts.counterTree ? " with MACs" : "");
+}
+
 // A snapshot has the addresses of this one, and so fits either placement.
 MemoryLayout
 alignedLayout(ParamSet params, const Organization &parts)
@@ -49,7 +55,8 @@ describeLayout(const std::string &counters, const std::string &macs,
 Snapshot
 takeSnapshot(const ParamSet &params, Context &context, MetadataStore &metadata)
 {
-    Snapshot snapshot{params.text("counters"), {}, layoutOf(params), {}};
+    Snapshot snapshot{
+        formatOf(params, context.organization), {}, layoutOf(params), {}};
     context.pages.forEachCounterBlock([&](Addr line, const LineData &block) {
         if (block != LineData{})
             snapshot.counters.push_back({line, block});
@@ -72,7 +79,7 @@ bool
 loadSnapshot(const Snapshot &snapshot, const ParamSet &params,
              Context &context, MetadataStore &metadata)
 {
-    if (snapshot.format != params.text("counters"))
+    if (snapshot.format != formatOf(params, context.organization))
         return snapshot.blocks.empty() || !context.organization.counters;
     for (const Snapshot::Counters &each : snapshot.counters)
         context.pages[each.line].counterBlock(each.line) = each.block;

@@ -25,6 +25,7 @@ from secnvm.nvmm.engines import Stats
 LONGEST = (
     *("recovery_time_s", "recovery_serial_time_s", "recovery_reads"),
     *("recovery_writes", "recovery_hashes", "recovery_decryptions"),
+    *("drain_lines", "drain_blocks", "drain_energy_nj"),
 )
 
 

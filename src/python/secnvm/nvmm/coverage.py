@@ -30,7 +30,8 @@ def untaken(record: Record) -> list[str]:
             ["nvm_writes_scheme"],
         ),
         "a wait at a durable fence": (
-            (record.guarantee or {}).get("recovers") != "never",
+            (record.guarantee or {}).get("recovers") != "never"
+            and "drain_blocks" not in metrics,
             ["stall_fence_cycles"],
         ),
     }

@@ -100,7 +100,13 @@ def describe(records: Sequence[Record]) -> list[Block]:
 
 def _remarks(record: Record) -> list[str]:
     metrics = record.metrics
-    if (found := violation(record)) is None:
+    if (found := violation(record)) is None and "drain_blocks" in metrics:
+        return [
+            f"{record.scheme}'s battery writes at most {metrics['drain_blocks']:,} "
+            f"blocks, for {metrics['drain_energy_nj'] / 1e6:,.3f} mJ; at most "
+            f"{metrics['drain_lines']:,} are data lines."
+        ]
+    if found is None:
         idle = [f"{record.scheme} persisted nothing, so its crash shows nothing."]
         return [] if metrics["persists"] else idle
     # The command is printed apart, so that no line break falls into it.

@@ -12,7 +12,15 @@ from secnvm.core.files import StrPath
 from secnvm.errors import InputError
 from secnvm.nvmm.passes import Stats as Stats
 from secnvm.nvmm.passes import by_name
-from secnvm.nvmm.workloads import Mix, Program, Region, Workload
+from secnvm.nvmm.workloads import (
+    Mix,
+    Profile,
+    Program,
+    Region,
+    Trace,
+    Workload,
+    reads_once,
+)
 from secnvm.progress import Progress, Reporter
 
 ENGINES = ("replay", "gem5")
@@ -44,11 +52,43 @@ def on_replay(
         from secnvm.nvmm import mixes
 
         return Outcome(mixes.replay(workload, schemes, params, region, jobs, progress))
+    # The caches hold other lines where flushes are ignored.
+    ignoring = [each for each in schemes if nvmm.ignores_flushes(each, params)]
+    heeding = [each for each in schemes if each not in ignoring]
+    if ignoring and heeding and reads_once(workload):
+        raise InputError(
+            f"{ignoring[0]} ignores flushes and {heeding[0]} does not, so each needs "
+            f"its own pass, and the input of {workload.name} can be read only once; "
+            "give a file"
+        )
+    results = {
+        each.scheme: each
+        for some in (heeding, ignoring)
+        if some
+        for each in _one_pass(workload, some, params, region, jobs, progress, samples)
+    }
+    return Outcome(
+        {name: by_name(results[name].stats) for name in schemes},
+        sampled={
+            name: each.sampling for name, each in results.items() if each.sampling
+        },
+    )
+
+
+def _one_pass(
+    workload: Trace | Program | Profile,
+    schemes: list[str],
+    params: ParamSet,
+    region: Region,
+    jobs: int,
+    progress: Reporter,
+    samples: int,
+) -> list[nvmm.RunResult]:
     progress(Progress("skipping" if region.skip else "starting"))
     with workload.open(params, region) as stream:
         end = stream.skip + region.warmup + region.instructions
         total = end if region.instructions else None
-        results = nvmm.replay(
+        return nvmm.replay(
             stream.source,
             params,
             schemes,
@@ -61,10 +101,6 @@ def on_replay(
                 Progress("replaying", done, total, "instructions")
             ),
         )
-    return Outcome(
-        {each.scheme: by_name(each.stats) for each in results},
-        sampled={each.scheme: each.sampling for each in results if each.sampling},
-    )
 
 
 def on_gem5(

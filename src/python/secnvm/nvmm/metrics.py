@@ -100,15 +100,15 @@ def _of_each_core(known: dict[str, Metric]) -> list[Metric]:
 def _counted(params: ParamSet, plugins: Libraries) -> dict[str, Metric]:
     """Components declare statistics as they are built, so this builds them all."""
 
-    def build(schemes: list[str]) -> list[nvmm.RunResult]:
+    def build(scheme: str) -> list[nvmm.RunResult]:
         source = nvmm.open_profile(nvmm.profile_names()[0], params)
-        return nvmm.replay(source, params, schemes, instructions=1)
+        return nvmm.replay(source, params, [scheme], instructions=1)
 
-    results = build(list(nvmm.schemes()))
+    results = [each for name in nvmm.schemes() for each in build(name)]
     for name in sorted(nvmm.schemes(plugins).keys() - nvmm.schemes().keys()):
         # What keeps a user's scheme from running is reported when it is run.
         with suppress(SecnvmError):
-            results += build([name])
+            results += build(name)
     return {
         stat.name: Metric(stat.name, stat.unit, stat.help, stat.sampled)
         for each in results

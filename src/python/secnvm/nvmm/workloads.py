@@ -345,3 +345,10 @@ def _is_program(path: str) -> bool:
     if not os.path.exists(path):
         return shutil.which(path) is not None
     return elf.machine(path) is not None
+
+
+def reads_once(load: Workload) -> bool:
+    """Whether a second pass would find its input used up."""
+    if isinstance(load, Trace):
+        return load.is_pipe()
+    return bool(load.identity().get("stdin_unrecorded"))

@@ -5,6 +5,7 @@
 #ifndef SECNVM_NVMM_CONTENT_CONTENT_LAYER_HH
 #define SECNVM_NVMM_CONTENT_CONTENT_LAYER_HH
 
+#include "mem/secure/nvmm/content/counter_tree_content.hh"
 #include "mem/secure/nvmm/content/line_content.hh"
 #include "mem/secure/nvmm/content/scheme_content.hh"
 #include "mem/secure/nvmm/content/tree_content.hh"
@@ -16,12 +17,16 @@ struct ContentLayer
 {
     ContentLayer(Context &context, PersistenceDomain &domain)
         : metadata(context, domain), lines(context, domain, metadata),
-          tree(context, domain, metadata), scheme(context, domain, metadata)
+          tree(context, domain, metadata),
+          counterTree(context, domain, metadata),
+          scheme(context, domain, metadata)
     {
         context.observers.add(metadata);
         context.observers.add(lines);
         // After the lines, whose counters it hashes.
-        if (context.organization.tree)
+        if (context.organization.counterTree)
+            context.observers.add(counterTree);
+        else if (context.organization.tree)
             context.observers.add(tree);
         context.observers.add(scheme);
     }
@@ -29,6 +34,7 @@ struct ContentLayer
     MetadataContent metadata;
     LineContent lines;
     TreeContent tree;
+    CounterTreeContent counterTree;
     SchemeContent scheme;
 };
 

@@ -92,7 +92,8 @@ LineContent::released(const Persist &persist)
     tuples.erase(persist.id);
     if (persist.overflow && !context.config.chargeOverflow) {
         layout.forEachLineOf(layout.leafOf(tuple.line), [&](Addr line) {
-            if (line != tuple.line)
+            if (line != tuple.line && counters->read(tuple.counters, line) !=
+                                          metadata.durableCounter(line))
                 metadata.replaceMac(
                     line, encrypt(line, decrypt(line), tuple.counters));
         });

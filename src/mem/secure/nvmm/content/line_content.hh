@@ -28,6 +28,14 @@ class LineContent : public Observer
         return lastRead;
     }
 
+    // As the program sees it.
+    LineData
+    plaintext(Addr line)
+    {
+        const LineData *text = cached.find(line);
+        return text ? *text : decrypt(line);
+    }
+
     void stored(unsigned core, const Store &store, bool persistent) override;
     void wroteUntimed(const Store &store) override;
     void wroteBack(Addr line, const uint8_t *data) override;

@@ -18,7 +18,7 @@ MemoryCipher::MemoryCipher(const Organization &organization, uint64_t seed)
       cmac(deriveKey(seed, "nvmm mac")),
       untouchedNodes(layout.tree.levels() + 1)
 {
-    if (!organization.tree)
+    if (!organization.tree || organization.counterTree)
         return;
     for (unsigned level = layout.tree.levels(); level > 0; level--) {
         const unsigned arity = layout.tree.arity(level - 1);
@@ -61,20 +61,65 @@ MemoryCipher::mac(const LineData &ciphertext, Addr line, Counter counter)
         LineData ciphertext;
         std::array<uint64_t, 2> nonce;
     } message{ciphertext, nonceOf(line, counter)};
-    return tagOf(&message, sizeof(message));
+    return withLowBits(tagOf(&message, sizeof(message), decryptions), counter);
+}
+
+uint64_t
+MemoryCipher::withLowBits(uint64_t mac, Counter counter) const
+{
+    const uint64_t low = (uint64_t(1) << organization.counterBitsInMacs) - 1;
+    return (mac & ~low) | (counter.value() & low);
+}
+
+void
+MemoryCipher::seal(LineData &block, NodeLabel node, const LineData &parent)
+{
+    require(organization.counterTree, "only tree=counter has MACs in nodes");
+    const Counter counter = organization.formatOf(layout.tree.parent(node))
+                                .read(parent, placeOf(node));
+    setWord(block, NodeMacWord, counter.value());
+    if (block == LineData{})
+        return;
+    const struct
+    {
+        LineData block;
+        std::array<uint64_t, 3> place;
+    } message{block, {node.level, node.index}};
+    setWord(block, NodeMacWord,
+            withLowBits(tagOf(&message, sizeof(message), hashes), counter));
+}
+
+bool
+MemoryCipher::fits(const LineData &block, NodeLabel node,
+                   const LineData &parent)
+{
+    LineData sealed = block;
+    seal(sealed, node, parent);
+    return sealed == block;
+}
+
+uint64_t
+MemoryCipher::digest(uint64_t key, const LineData &block)
+{
+    const struct
+    {
+        LineData block;
+        uint64_t key;
+    } message{block, key};
+    return tagOf(&message, sizeof(message), hashes);
 }
 
 uint64_t
 MemoryCipher::chain(uint64_t tag, uint64_t word)
 {
     const std::array<uint64_t, 2> message{tag, word};
-    return tagOf(&message, sizeof(message));
+    return tagOf(&message, sizeof(message), decryptions);
 }
 
 uint64_t
-MemoryCipher::tagOf(const void *message, size_t bytes)
+MemoryCipher::tagOf(const void *message, size_t bytes, uint64_t &calls)
 {
-    decryptions++;
+    calls++;
     uint64_t tag = 0;
     std::memcpy(&tag, cmac(message, bytes).data(), sizeof(tag));
     return tag;

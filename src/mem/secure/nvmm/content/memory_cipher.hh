@@ -42,6 +42,14 @@ class MemoryCipher
     void putHash(LineData &parent, NodeLabel child,
                  const NodeHash &hash) const;
 
+    // The MAC of a counter tree's block covers its counters, its address and
+    // its counter in `parent`. One that was never written is all zeros.
+    void seal(LineData &block, NodeLabel node, const LineData &parent);
+    bool fits(const LineData &block, NodeLabel node, const LineData &parent);
+
+    // A keyed hash of a block and of any number, such as its place.
+    uint64_t digest(uint64_t key, const LineData &block);
+
     LineData untouched(Addr addr);
     NodeHash
     untouchedRoot() const
@@ -58,13 +66,15 @@ class MemoryCipher
     // Of the hash of a node of this level.
     size_t hashBytes(unsigned level) const;
 
-    uint64_t tagOf(const void *message, size_t bytes);
+    uint64_t tagOf(const void *message, size_t bytes, uint64_t &calls);
+    uint64_t withLowBits(uint64_t mac, Counter counter) const;
 
     // Calls so far, from which recovery is billed: of the tree's hash, and of
     // the cipher or the MAC. What is untouched costs nothing.
     uint64_t hashes = 0;
     uint64_t decryptions = 0;
 
+    // Each use has messages of another length.
     AesCmac cmac;
     // By level, since all untouched nodes of one are alike.
     std::vector<LineData> untouchedNodes;

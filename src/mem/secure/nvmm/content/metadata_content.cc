@@ -106,11 +106,9 @@ MetadataContent::replaceMac(Addr line, uint64_t mac)
 {
     if (!context.organization.macs)
         return;
-    for (FlatMap<LineData> *blocks : {&onChip, &queued}) {
-        if (LineData *block = blocks->find(layout.macAddr(line)))
-            setWord(*block, macSlot(line), mac);
-    }
-    domain.setMac(line, mac);
+    changeEveryCopy(layout.macAddr(line), [&](LineData &block) {
+        setWord(block, macSlot(line), mac);
+    });
 }
 
 void

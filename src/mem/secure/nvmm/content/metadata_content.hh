@@ -23,6 +23,20 @@ class MetadataContent : public Observer
     // A write with a tuple. It is later than any write-back in the queue.
     void writeThrough(Addr addr, const LineData &block);
 
+    // Calls change(block) on chip, in the queue and in NVM.
+    template <typename Change>
+    void
+    changeEveryCopy(Addr addr, const Change &change)
+    {
+        for (FlatMap<LineData> *blocks : {&onChip, &queued}) {
+            if (LineData *block = blocks->find(addr))
+                change(*block);
+        }
+        LineData block = domain.read(addr);
+        change(block);
+        domain.write(addr, block);
+    }
+
     // The counter of the line as NVM holds it, and the block with that.
     Counter durableCounter(Addr line) const;
     LineData settledCounters(Addr line) const;

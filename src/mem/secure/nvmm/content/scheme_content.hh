@@ -31,6 +31,12 @@ class SchemeContent : public Observer
         uint64_t &tag = domain.registers.scheme.at(index);
         tag = domain.cipher.chain(tag, word);
     }
+    void
+    schemeRegisterToggled(unsigned index, uint64_t key,
+                          const LineData &block) override
+    {
+        domain.registers.scheme.at(index) ^= domain.cipher.digest(key, block);
+    }
     void schemeBlockWritten(Addr addr, const LineData &block) override;
     void schemeBlockCopied(Addr addr, Addr from) override;
 

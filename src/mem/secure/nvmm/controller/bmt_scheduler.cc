@@ -8,7 +8,8 @@
 namespace secnvm::nvmm
 {
 
-BmtScheduler::BmtScheduler(Context &context, MetadataStore &metadata)
+BmtScheduler::BmtScheduler(Context &context, MetadataStore &metadata,
+                           DevicePort &device)
     : context(context), metadata(metadata), ptt(context.config.pttEntries),
       treeUpdates(context.stats.counter(
           {"scheduler", "tree_updates", "count",
@@ -18,7 +19,16 @@ BmtScheduler::BmtScheduler(Context &context, MetadataStore &metadata)
       coalesced(context.stats.counter(
           {"scheduler", "coalesced_persists", "count",
            "Updates that handed the rest of their path to another"}))
-{}
+{
+    if (!context.organization.counterTree)
+        return;
+    counterTree.emplace(context, metadata, device);
+    counterTree->onWritten = [this](MetadataBlock &block,
+                                    MetadataBlock &parent) {
+        countHash(&parent);
+        scheme->nodeWritten(block, parent);
+    };
+}
 
 void
 BmtScheduler::attach(Scheme &scheme, std::function<void(Persist &)> on_finish)
@@ -47,9 +57,12 @@ BmtScheduler::updateNode(Persist &persist, HashUnit unit)
             "updateNode() came after the update's end");
     require(!std::exchange(persist.stepping, true),
             "updateNode() came before the last step's nodeUpdated()");
-    if (!context.organization.eager) {
-        context.events.after(Cycles(0),
-                             [this, &persist] { endStep(persist); });
+    if (!context.organization.hashesInTurn) {
+        if (context.organization.eager)
+            stepCounter(persist);
+        else
+            context.events.after(Cycles(0),
+                                 [this, &persist] { endStep(persist); });
         return;
     }
     context.observers.notify(&Observer::nodeRequested, persist);
@@ -65,6 +78,37 @@ BmtScheduler::updateNode(Persist &persist, HashUnit unit)
         context.stalls.end(StallClock::Fetching);
         startHash(persist, unit);
     });
+}
+
+[[gnu::noinline]] void
+BmtScheduler::stepCounter(Persist &persist)
+{
+    context.observers.notify(&Observer::nodeRequested, persist);
+    persist.parentBlock = &metadata.acquireParent(*persist.nodeBlock);
+    context.stalls.begin(StallClock::Fetching);
+    MetadataStore::whenVerified(*persist.parentBlock, [this, &persist] {
+        context.stalls.end(StallClock::Fetching);
+        context.stalls.begin(StallClock::Hashing);
+        context.observers.notify(&Observer::nodeStarted, persist);
+        const bool last = persist.parentBlock->root;
+        context.events.after(
+            context.config.macLatency * last, [this, &persist] {
+                countHash(persist.parentBlock);
+                counterTree->step(persist.pendingNode);
+                context.observers.notify(&Observer::nodeUpdated, persist);
+                endStep(persist);
+                context.stalls.end(StallClock::Hashing);
+            });
+    });
+}
+
+void
+BmtScheduler::warmPath(Addr line)
+{
+    for (NodeLabel node = context.layout.leafOf(line);
+         node.level >= context.organization.topLevel();
+         node = context.layout.tree.parent(node))
+        counterTree->step(node);
 }
 
 inline Cycles
@@ -147,6 +191,10 @@ BmtScheduler::updateParent(MetadataBlock &block)
                 block.verified && !block.root,
             "updateParent() needs tree_update=lazy, and a verified counter or "
             "tree block");
+    if (counterTree) {
+        counterTree->write(block);
+        return;
+    }
     blockUpdates++;
     MetadataStore::pin(block);
     MetadataBlock *parent =

@@ -10,7 +10,9 @@
 #define SECNVM_NVMM_CONTROLLER_BMT_SCHEDULER_HH
 
 #include <functional>
+#include <optional>
 
+#include "mem/secure/nvmm/controller/counter_tree_updates.hh"
 #include "mem/secure/nvmm/controller/persist_tracking_table.hh"
 #include "mem/secure/nvmm/metadata/metadata_store.hh"
 
@@ -30,7 +32,8 @@ enum class HashUnit
 class BmtScheduler
 {
   public:
-    BmtScheduler(Context &context, MetadataStore &metadata);
+    BmtScheduler(Context &context, MetadataStore &metadata,
+                 DevicePort &device);
 
     void attach(Scheme &scheme, std::function<void(Persist &)> on_finish);
 
@@ -42,14 +45,17 @@ class BmtScheduler
     bool
     updatesBlocks() const
     {
-        return blockUpdates > 0;
+        return blockUpdates > 0 || (counterTree && !counterTree->idle());
     }
     void admit(Persist &persist);
 
     // Starts a step, once `counterReady`. At its end the pending node moves
     // up a level and the scheme's nodeUpdated() runs, never before this
-    // returns. With a lazy tree or none, a path is one step of no time.
+    // returns. With a lazy tree or none, a path is one step of no time. The
+    // MACs of a counter tree are made side by side, in its last step.
     void updateNode(Persist &persist, HashUnit unit);
+    // The lasting effects of a persist on the nodes of a counter tree.
+    void warmPath(Addr line);
 
     // From nodeUpdated(), before the root: the block that has just taken the
     // hash is written to NVM with the persist's tuple.
@@ -57,6 +63,7 @@ class BmtScheduler
 
     // Under `tree_update=lazy`, hashes a block into its parent, outside any
     // persist. That happens by itself before a changed block leaves the chip.
+    // A block of a counter tree is written too.
     void updateParent(MetadataBlock &block);
 
     // `from` stops at its pending node. `to` must be on a path through that
@@ -84,6 +91,7 @@ class BmtScheduler
     // Gives the time at which the hash is done.
     Cycles issueHash(HashUnit unit);
     void startHash(Persist &persist, HashUnit unit);
+    void stepCounter(Persist &persist);
     void countHash(const MetadataBlock *parent);
     void endStep(Persist &persist);
     void endUpdate(MetadataBlock &block, MetadataBlock *parent);
@@ -102,6 +110,7 @@ class BmtScheduler
     uint64_t &treeUpdates;
     uint64_t &rootUpdates;
     uint64_t &coalesced;
+    std::optional<CounterTreeUpdates> counterTree;
 };
 
 } // namespace secnvm::nvmm

@@ -10,7 +10,7 @@ Controller::Controller(Context &context, const SchemeInfo &info,
                        const ParamSet &params, MetadataStore &metadata,
                        DevicePort &device)
     : ett(context), context(context), wpq(context, metadata, device, *this),
-      scheduler(context, metadata), storage(context, device),
+      scheduler(context, metadata, device), storage(context, device),
       rootMover(context, metadata, device, scheduler),
       reencryptor(context, metadata, device),
       warmer(context, metadata, device, reencryptor), schemeWarmed(info.warms),
@@ -30,6 +30,12 @@ Controller::Controller(Context &context, const SchemeInfo &info,
     scheme =
         info.create({params, context, scheduler, wpq, ett, device, storage,
                      [this] { admitLater(); }, metadata, rootMover});
+    if (context.organization.counterTree &&
+        (!scheme->takesCounterTree() || context.traits.battery))
+        throw InputError("it cannot go with tree=" + params.text("tree"));
+    if (context.traits.battery &&
+        context.traits.persistency != Persistency::None)
+        throw InputError("a battery needs Persistency::None");
     context.organization.roots.fix();
     scheduler.attach(*scheme, [this](Persist &persist) { finished(persist); });
     ett.onCompletion = [this](EpochId epoch, unsigned cores) {
@@ -126,6 +132,8 @@ Controller::warm(Addr line, PageState &page, bool write_back)
     WarmPersist persist{line, page, write_back, overflowed, through, through};
     overflows += overflowed;
     schemeWarmed &= scheme->warm(persist);
+    if (context.organization.counterTree)
+        scheduler.warmPath(line);
     warmer.write(persist);
 }
 
@@ -243,7 +251,9 @@ Controller::mayAdmit(Persist &persist)
         (!epochs || persist.epoch == ett.oldest()) &&
         scheme->mayReencrypt(persist) && wpq.occupied() == 0) {
         overflow = Overflow::Reencrypting;
-        reencryptor.start(persist, [this] {
+        LineData after = persist.page->counterBlock(persist.line);
+        context.organization.counters->advance(after, persist.line);
+        reencryptor.start(persist, after, [this] {
             overflow = Overflow::Reencrypted;
             admitLater();
         });

@@ -95,7 +95,7 @@ class Controller : private WritePendingQueue::Listener
     // What the oldest unfinished persist still lacks.
     std::string whyStuck() const;
 
-    const Scheme &
+    Scheme &
     activeScheme() const
     {
         return *scheme;

@@ -16,17 +16,21 @@ PageReencryptor::forEachLine(unsigned group, const Action &action) const
 }
 
 void
-PageReencryptor::start(const Persist &cause, const Callback &done)
+PageReencryptor::start(const Persist &cause, const LineData &after,
+                       const Callback &done)
 {
     this->cause = &cause;
     this->done = done;
-    nextGroup = 0;
+    const auto [first, end] =
+        context.organization.counters->renewed(after, cause.line);
+    nextGroup = first / MacsPerBlock;
     context.stalls.begin(StallClock::Reencrypting);
     context.observers.notify(&Observer::reencryptionStarted, cause);
     counters = &metadata.acquireCounter(cause.line);
-    groups.resize(context.organization.counters->linesPerBlock / MacsPerBlock);
+    groups.resize(end / MacsPerBlock);
     const bool mac_blocks = context.organization.macBlocks;
-    for (unsigned index = 0; index < groups.size(); index++) {
+    for (unsigned index = first / MacsPerBlock; index < groups.size();
+         index++) {
         Group &group = groups[index];
         group = {nullptr, 1U + mac_blocks, false};
         const auto arrived = [this, index] { inputArrived(index); };
@@ -43,9 +47,9 @@ PageReencryptor::start(const Persist &cause, const Callback &done)
     // A line that is encrypted anew no longer shows which counter it had.
     if ((counters->dirty || counters->writesQueued > 0) &&
         context.traits.persistency != Persistency::None) {
-        groups[0].inputsLeft++;
-        metadata.writeBack(*counters,
-                           [this](MetadataBlock &) { inputArrived(0); });
+        groups[nextGroup].inputsLeft++;
+        metadata.writeBack(
+            *counters, [this](MetadataBlock &) { inputArrived(nextGroup); });
     }
 }
 

@@ -28,8 +28,10 @@ class PageReencryptor
                Sampled::Warmed}))
     {}
 
-    // The WPQ must hold nothing of the page.
-    void start(const Persist &cause, const Callback &done);
+    // The WPQ must hold nothing of the page. `after` is the counter block as
+    // the overflow leaves it.
+    void start(const Persist &cause, const LineData &after,
+               const Callback &done);
 
   private:
     struct Group

@@ -212,6 +212,16 @@ class PageTable
                              format->linesPerBlock];
     }
 
+    // The same for any line, or null.
+    const Persist *
+    youngestLockedNear(Addr line)
+    {
+        const PageState *page = find(line);
+        return page && (page->queued || format->linesPerBlock > LinesPerPage)
+                   ? youngestLocked(*page)
+                   : nullptr;
+    }
+
     // Calls visit(address, state) for each page.
     template <typename Visit>
     void

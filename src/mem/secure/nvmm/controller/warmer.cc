@@ -15,11 +15,11 @@ Warmer::change(MetadataBlock &block, bool write)
 }
 
 void
-Warmer::reencrypt(Addr line)
+Warmer::reencrypt(const WarmPersist &persist)
 {
     Persist cause;
-    cause.line = line;
-    reencryptor.start(cause, [] {});
+    cause.line = persist.line;
+    reencryptor.start(cause, persist.page.counterBlock(persist.line), [] {});
     context.events.runAll();
 }
 
@@ -48,7 +48,7 @@ void
 Warmer::write(const WarmPersist &persist)
 {
     if (persist.overflow && context.config.chargeOverflow)
-        reencrypt(persist.line);
+        reencrypt(persist);
     if (context.organization.counters)
         updateTree(persist);
     if (context.organization.macBlocks) {

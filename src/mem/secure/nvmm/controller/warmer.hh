@@ -24,7 +24,7 @@ class Warmer
     void write(const WarmPersist &persist);
 
   private:
-    void reencrypt(Addr line);
+    void reencrypt(const WarmPersist &persist);
     void updateTree(const WarmPersist &persist);
     void change(MetadataBlock &block, bool write);
 

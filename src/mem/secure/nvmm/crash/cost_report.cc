@@ -83,7 +83,7 @@ RecoveryBill
 CostReport::rebuild() const
 {
     RecoveryBill bill;
-    if (!context.organization.tree)
+    if (!context.organization.tree || context.organization.counterTree)
         return bill;
     const TreeGeometry &tree = context.layout.tree;
     const unsigned top = context.organization.roots.level() + 1;

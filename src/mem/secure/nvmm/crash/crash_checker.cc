@@ -55,6 +55,7 @@ CrashChecker::paramSpecs()
 
 CrashChecker::CrashChecker(Context &context, const ParamSet &params,
                            const Subject &subject, PersistenceDomain &domain,
+                           const PersistenceDomain &live,
                            FaultInjector *faults)
     : context(context), params(params), info(subject.info), faults(faults),
       // Under strict persistency each store is an epoch of its own.
@@ -80,8 +81,9 @@ CrashChecker::CrashChecker(Context &context, const ParamSet &params,
     const DeepChecks::Counts counts(context.stats);
     if (params.is("crash_checks", "all") &&
         subject.guarantee.recovers != Recovers::Never)
-        deep = std::make_unique<DeepChecks>(
-            counts, params, info.name, subject.guarantee, domain, examiner);
+        deep = std::make_unique<DeepChecks>(counts, params, info.name,
+                                            subject.guarantee, domain, live,
+                                            examiner);
     context.stats.onReset([this] {
         start = this->context.events.now();
         duePoint = end = std::nullopt;
@@ -92,8 +94,28 @@ CrashChecker::CrashChecker(Context &context, const ParamSet &params,
 void
 CrashChecker::stored(unsigned core, const Store &store, bool persistent)
 {
+    if (context.traits.battery)
+        change();
     oracle.store(core, store.addr, store.data, store.size, persistent,
                  promises.atFence(core));
+    if (context.traits.battery)
+        keep(lineOf(store.addr));
+}
+
+void
+CrashChecker::captured(const Persist &persist)
+{
+    if (context.traits.battery)
+        keep(persist.line);
+    else
+        oracle.capture(persist.line, persist.id, persist.epoch + 1);
+}
+
+void
+CrashChecker::keep(Addr line)
+{
+    oracle.capture(line, ++linesKept, 0);
+    oracle.persistDurable(line, linesKept);
 }
 
 void
@@ -117,11 +139,15 @@ CrashChecker::wroteUntimed(const Store &store)
     catchUp();
     oracle.writeUntimed(store.addr, store.data, store.size);
     untimed = true;
+    if (deep)
+        deep->attacker.forget();
 }
 
 void
 CrashChecker::wroteBack(Addr line, const uint8_t *data)
 {
+    if (context.traits.battery)
+        change();
     if (data)
         oracle.writeBack(line, data);
 }
@@ -152,7 +178,7 @@ CrashChecker::durable(const Persist &persist)
     std::optional report = std::pair(persist.line, persist.id);
     if (faults && faults->reorders())
         report.swap(unreported);
-    if (report)
+    if (report && !context.traits.battery)
         oracle.persistDurable(report->first, report->second);
 }
 
@@ -207,6 +233,8 @@ CrashChecker::crash(Cycles cycle, bool counted)
 {
     examiner.rootSuspect =
         awaitingRoot.empty() ? lastLine : awaitingRoot.begin()->second;
+    if (onCrash)
+        onCrash();
     RecoveryLog log;
     Verdict verdict;
     {

@@ -38,10 +38,14 @@ class CrashChecker : public Observer
         const Restart *restart;
     };
 
+    // A crash leaves `domain`, which is `live` unless there is a battery.
     // `faults` may be null.
     CrashChecker(Context &context, const ParamSet &params,
                  const Subject &subject, PersistenceDomain &domain,
-                 FaultInjector *faults);
+                 const PersistenceDomain &live, FaultInjector *faults);
+
+    // Runs first at each point.
+    std::function<void()> onCrash;
 
     Promises &
     program()
@@ -66,11 +70,7 @@ class CrashChecker : public Observer
         oracle.flush(core, line);
     }
     void wroteBack(Addr line, const uint8_t *data) override;
-    void
-    captured(const Persist &persist) override
-    {
-        oracle.capture(persist.line, persist.id, persist.epoch + 1);
-    }
+    void captured(const Persist &persist) override;
     void
     epochClosed(unsigned core, EpochId epoch) override
     {
@@ -121,6 +121,11 @@ class CrashChecker : public Observer
         change();
     }
     void
+    schemeRegisterToggled(unsigned, uint64_t, const LineData &) override
+    {
+        change();
+    }
+    void
     schemeBlockWritten(Addr, const LineData &) override
     {
         change();
@@ -142,6 +147,8 @@ class CrashChecker : public Observer
     // Tries the points of earlier cycles.
     void catchUp();
     void change();
+    // With a battery: the line as it is now is the only one that is right.
+    void keep(Addr line);
     void tryPoint(Cycles cycle);
     // Only a point that is `counted` gets the deep checks.
     Verdict crash(Cycles cycle, bool counted);
@@ -173,6 +180,7 @@ class CrashChecker : public Observer
     // root, by id, and of the last to write either.
     std::map<uint64_t, Addr> awaitingRoot;
     Addr lastLine = 0;
+    uint64_t linesKept = 0;
     FlatMap<uint64_t> virtualPages;
 
     std::unique_ptr<DeepChecks> deep;

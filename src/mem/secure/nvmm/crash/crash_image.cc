@@ -203,6 +203,22 @@ CrashImage::restore(Addr addr, uint64_t index)
     endStep();
 }
 
+void
+CrashImage::reload(NodeLabel node, LineData counters)
+{
+    require(meter && organization.counterTree && organization.lazy &&
+                node.level > organization.roots.level() &&
+                node.level <= layout.tree.levels() &&
+                node.index < layout.tree.nodesAt(node.level),
+            "reload() needs a node of a lazy counter tree, below its roots");
+    const Addr addr = layout.nodeAddr(node);
+    stale.emplace(addr, get(addr));
+    cipher.seal(counters, node,
+                get(layout.nodeAddr(layout.tree.parent(node))));
+    changes[addr] = counters;
+    recovery->noteWrite(addr);
+}
+
 std::set<Addr>
 CrashImage::writtenIn(Addr first, Addr end) const
 {
@@ -295,6 +311,8 @@ bool
 CrashImage::countersVerify()
 {
     require(meter, "a root can move only inside recover()");
+    require(!organization.counterTree,
+            "recovery cannot move the root of tree=counter");
     endStep();
     Meter *const paused = std::exchange(meter, nullptr);
     const uint64_t billed = cipher.hashes;
@@ -369,7 +387,7 @@ CrashImage::finishReencryption()
 {
     ReencryptionProgress &progress = registers.reencryption;
     const CounterFormat *format = organization.counters.get();
-    if (!format || progress.after == LineData{})
+    if (!format || progress.after == LineData{} || organization.counterTree)
         return;
     const LineData before = peek(layout.counterAddr(progress.cause));
     if (!progress.underWay(before, *format))
@@ -383,10 +401,13 @@ CrashImage::finishReencryption()
             const Addr line =
                 first +
                 Addr(progress.groupsDone * MacsPerBlock + slot) * LineBytes;
-            if (line != progress.cause)
+            if (line != progress.cause &&
+                format->read(before, line) !=
+                    format->read(progress.after, line))
                 lines.push_back(line);
         }
-        reencrypt(lines, before);
+        if (!lines.empty())
+            reencrypt(lines, before);
         progress.groupsDone++;
         endStep();
     }

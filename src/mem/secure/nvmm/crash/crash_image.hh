@@ -113,6 +113,17 @@ class CrashImage
     // Completes one that a crash cut off. It runs after recover() anyway.
     void finishReencryption();
 
+    // For a lazy counter tree: the machine starts with these counters dirty on
+    // chip, and NVM keeps its stale copy. They are trusted, so verify them. A
+    // parent comes before its children. Reads then give the node as on chip.
+    void reload(NodeLabel node, LineData counters);
+    // By address: what NVM holds of those nodes.
+    const std::map<Addr, LineData> &
+    staleCopies() const
+    {
+        return stale;
+    }
+
     // Ends recovery: NVM has been tampered with.
     [[noreturn]] void alarm() const;
 
@@ -173,6 +184,7 @@ class CrashImage
     const PersistenceDomain &domain;
     Recovery *recovery;
     FlatMap<LineData> changes;
+    std::map<Addr, LineData> stale;
     // Only inside recover(). A copy of the image shares it.
     Meter *meter = nullptr;
 };

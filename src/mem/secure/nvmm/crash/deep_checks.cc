@@ -51,8 +51,9 @@ DeepChecks::Counts::Counts(Stats &stats)
 
 DeepChecks::DeepChecks(Counts counts, const ParamSet &params,
                        const std::string &scheme, const Guarantee &promised,
-                       PersistenceDomain &domain, Examiner &examiner)
-    : attacker(domain), scheme(scheme), seed(params.count("seed")),
+                       PersistenceDomain &domain,
+                       const PersistenceDomain &watched, Examiner &examiner)
+    : attacker(watched), scheme(scheme), seed(params.count("seed")),
       promised(promised), domain(domain), examiner(examiner), counts(counts),
       fresh(domain, [this] { return digest(); })
 {}

@@ -32,9 +32,11 @@ class DeepChecks
         uint64_t &resumes;
     };
 
+    // `watched` is the NVM that the attacker has seen while the power was on.
     DeepChecks(Counts counts, const ParamSet &params,
                const std::string &scheme, const Guarantee &promised,
-               PersistenceDomain &domain, Examiner &examiner);
+               PersistenceDomain &domain, const PersistenceDomain &watched,
+               Examiner &examiner);
 
     void
     noteWrite(Addr addr)

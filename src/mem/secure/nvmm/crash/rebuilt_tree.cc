@@ -12,6 +12,10 @@ RebuiltTree::update(const CrashImage &image)
 {
     if (!root)
         root = image.cipher.untouchedRoot();
+    if (image.organization.counterTree) {
+        updateCounterTree(image);
+        return;
+    }
     const bool moved = followForest(image);
     if (std::exchange(persistedLevels, image.persistedLevels) !=
             image.persistedLevels ||
@@ -36,6 +40,44 @@ RebuiltTree::update(const CrashImage &image)
         std::all_of(forest.begin(), forest.end(), [&](const auto &added) {
             return added.second.block == node(image, added.first);
         });
+}
+
+void
+RebuiltTree::updateCounterTree(const CrashImage &image)
+{
+    const MemoryLayout &layout = image.layout;
+    const TreeGeometry &tree = layout.tree;
+    std::set<Addr> due;
+    std::exchange(suspects, {}).forEach([&](Addr addr, bool) {
+        const BlockKind kind = layout.kindOf(addr);
+        if (kind != BlockKind::Tree && kind != BlockKind::Counter)
+            return;
+        const LineData after = image.peek(addr);
+        const LineData before = std::exchange(blocks[addr], after);
+        if (before == after)
+            return;
+        due.insert(addr);
+        const NodeLabel label = layout.nodeAt(addr);
+        const CounterFormat &format = image.organization.formatOf(label);
+        for (unsigned slot = 0;
+             kind == BlockKind::Tree && slot < format.linesPerBlock; slot++) {
+            const NodeLabel child = tree.child(label, slot);
+            if (format.read(before, placeOf(child)) !=
+                    format.read(after, placeOf(child)) &&
+                child.index < tree.nodesAt(child.level))
+                due.insert(layout.nodeAddr(child));
+        }
+    });
+    for (const Addr addr : due) {
+        const NodeLabel label = layout.nodeAt(addr);
+        if (label.level <= image.organization.roots.level() ||
+            image.cipher.fits(
+                node(image, addr), label,
+                node(image, layout.nodeAddr(tree.parent(label)))))
+            staleNodes.erase(addr);
+        else
+            staleNodes.insert(addr);
+    }
 }
 
 bool

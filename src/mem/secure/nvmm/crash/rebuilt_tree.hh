@@ -1,5 +1,6 @@
 // The tree that the counters of a crash image give, and whether it matches the
 // roots. Only the paths of blocks that differ from the last image are hashed.
+// A counter tree cannot be rebuilt: each of its blocks must fit its parent.
 
 #ifndef SECNVM_NVMM_CRASH_REBUILT_TREE_HH
 #define SECNVM_NVMM_CRASH_REBUILT_TREE_HH
@@ -54,6 +55,7 @@ class RebuiltTree
     bool underAddedRoot(const MemoryLayout &layout, NodeLabel node) const;
     void rebuildPath(const CrashImage &image, NodeLabel from, LineData block);
     void checkStoredNode(const CrashImage &image, NodeLabel label);
+    void updateCounterTree(const CrashImage &image);
 
     FlatMap<bool> suspects;
     FlatMap<LineData> blocks;

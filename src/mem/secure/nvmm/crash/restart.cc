@@ -17,11 +17,13 @@ constexpr unsigned LongEpoch = 12;
 Restart
 restartFrom(const CrashImage &image, const Examiner &examiner)
 {
-    Restart restart{examiner.recovery.tree.touched(), image.registers, {}};
+    Restart restart{examiner.recovery.tree.touched(), image.registers, {}, {}};
     image.forEachWritten([&](Addr addr) {
         if (image.layout.kindOf(addr) != BlockKind::Tree)
             restart.blocks[addr] = image.peek(addr);
     });
+    for (const auto &[addr, stale] : image.staleCopies())
+        restart.reloaded[addr] = std::exchange(restart.blocks[addr], stale);
     examiner.oracle.forEachLine([&](Addr line, const LineData &text) {
         restart.plaintexts[line] = text;
     });

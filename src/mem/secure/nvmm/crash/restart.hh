@@ -18,6 +18,8 @@ struct Restart
     PersistentRegisters registers;
     // For its own checker.
     FlatMap<LineData> plaintexts;
+    // By address: the nodes that it starts with, dirty on chip.
+    std::map<Addr, LineData> reloaded;
 };
 
 // `examiner` has just judged the image. `lines` are read and written first.

@@ -124,6 +124,22 @@ MetadataStore::preload(BlockKind kind, Addr addr, NodeLabel node)
     install(block);
 }
 
+MetadataBlock &
+MetadataStore::adopt(NodeLabel node)
+{
+    const Addr addr = context.layout.nodeAddr(node);
+    MetadataBlock &block = makeBlock(context.layout.kindOf(addr), addr, node);
+    block.arrived = block.verified = block.dirty = block.unhashed = true;
+    return *(uncached[addr] = &pin(block));
+}
+
+void
+MetadataStore::sendAndUnpin(MetadataBlock &block)
+{
+    laneOf(block.kind).stats.writeBacks++;
+    device.write(block.addr, block.kind, [this, &block] { unpin(block); });
+}
+
 void
 MetadataStore::fetch(MetadataBlock &block)
 {

@@ -117,6 +117,12 @@ class MetadataStore
     std::vector<MetadataBlock *> cachedBlocks() const;
     void preload(BlockKind kind, Addr addr, NodeLabel node);
 
+    // After a crash: the node is on chip, dirty and pinned, but in no cache.
+    MetadataBlock &adopt(NodeLabel node);
+
+    // For a block that counts as durable already.
+    void sendAndUnpin(MetadataBlock &block);
+
     void
     markDirty(MetadataBlock &block)
     {

@@ -62,6 +62,9 @@ setWord(LineData &block, unsigned index, uint64_t word)
     std::memcpy(&block.at(index * sizeof(word)), &word, sizeof(word));
 }
 
+// In a counter tree, this word of every block is its MAC.
+constexpr unsigned NodeMacWord = 7;
+
 class CounterFormat
 {
   public:
@@ -86,8 +89,37 @@ class CounterFormat
     virtual void write(LineData &block, Addr line, Counter counter) const = 0;
 
     // Gives the line a higher counter than any that it has had. Returns true
-    // for an overflow, which does that to every line of the block.
+    // for an overflow, which does that to every line that renewed() names.
     virtual bool advance(LineData &block, Addr line) const = 0;
+
+    // From `first` to before `end`, which are multiples of eight.
+    struct Slots
+    {
+        unsigned first;
+        unsigned end;
+    };
+    // Given the block as the line's overflow has left it.
+    virtual Slots
+    renewed(const LineData & /*after*/, Addr /*line*/) const
+    {
+        return {0, linesPerBlock};
+    }
+
+    // Whether the block's bytes depend on the order of the writes, even
+    // between two overflows. If so, write() cannot make them again.
+    virtual bool
+    morphs() const
+    {
+        return false;
+    }
+
+    // For `tree=counter`: the format of the blocks so many levels above the
+    // counter blocks, with NodeMacWord left free. Null if there is none.
+    virtual std::unique_ptr<CounterFormat>
+    inTree(unsigned /*height*/) const
+    {
+        return nullptr;
+    }
 
     // Gives every line a counter whose major is at least this one, which is
     // above all of theirs. For recovery, where an attacker may have made it

@@ -42,7 +42,9 @@ shapeOf(const ParamSet &params, uint64_t leaves, const IntegrityTree *nodes)
             "tree_levels=" + std::to_string(levels) +
             " is too few: capacity=" + formatSize(params.count("capacity")) +
             " with counters=" + params.text("counters") +
-            " and tree_arity=" + std::to_string(arity(1)) +
+            (nodes->nodeFormat(0)
+                 ? " and tree=" + params.text("tree")
+                 : " and tree_arity=" + std::to_string(arity(1))) +
             " needs at least " + std::to_string(least) +
             "; raise it, set it to auto, or lower capacity");
     }

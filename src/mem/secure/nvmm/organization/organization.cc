@@ -25,6 +25,15 @@ makePart(const ParamSet &params)
     return Parts<Part>::chosen(params).create(params);
 }
 
+std::unique_ptr<CounterFormat>
+makeCounters(const ParamSet &params, const IntegrityTree *tree)
+{
+    auto counters = makePart<CounterFormat>(params);
+    if (counters && tree && tree->nodeFormat(0))
+        return counters->inTree(0);
+    return counters;
+}
+
 } // anonymous namespace
 
 ParamSpecs
@@ -33,8 +42,8 @@ Organization::paramSpecs(const Plugins &plugins)
     ParamSpecs specs{
         partChoice<CounterFormat>(
             "split",
-            "The format of the encryption counters: a block "
-            "for a page's 64 lines, or for 8",
+            "The format of the encryption counters, and of a counter tree's "
+            "nodes",
             plugins),
         partChoice<Cipher>(
             "ctr", "How lines are encrypted: AES in counter mode, or XTS",
@@ -44,8 +53,10 @@ Organization::paramSpecs(const Plugins &plugins)
             "Where a line's MAC is kept: in a block of MACs, "
             "or in the line's ECC bits",
             plugins),
-        partChoice<IntegrityTree>(
-            "bonsai", "The integrity tree over the counters", plugins),
+        partChoice<IntegrityTree>("bonsai",
+                                  "The integrity tree over the counters: of "
+                                  "hashes, or of counters as in SGX",
+                                  plugins),
         ParamSpec::choice("tree_update", {"eager", "lazy"},
                           "Each persist updates the tree up to a root, or a "
                           "node is hashed only as it leaves the chip")
@@ -64,11 +75,13 @@ Organization::paramSpecs(const Plugins &plugins)
 }
 
 Organization::Organization(const ParamSet &params)
-    : counters(makePart<CounterFormat>(params)),
+    : tree(makePart<IntegrityTree>(params)),
+      counters(makeCounters(params, tree.get())),
       cipher(makePart<Cipher>(params)), macs(makePart<MacPlacement>(params)),
-      tree(makePart<IntegrityTree>(params)),
       macBlocks(macs && !macs->travelsWithLine()),
       lazy(tree && params.is("tree_update", "lazy")), eager(tree && !lazy),
+      counterTree(tree && tree->nodeFormat(0)),
+      hashesInTurn(eager && !counterTree),
       layout(params, counters.get(), macs.get(), tree.get())
 {
     if (!counters && (tree || (cipher && cipher->needsCounters()))) {
@@ -77,6 +90,11 @@ Organization::Organization(const ParamSet &params)
             part + "=" + params.text(part) +
             " needs counters, so it cannot go with counters=none");
     }
+    if (!counterTree)
+        return;
+    if (layout.tree.levels() < 2)
+        throw InputError("tree=counter needs more than one counter block");
+    roots.keepLevel(1);
 }
 
 } // namespace secnvm::nvmm

@@ -14,6 +14,13 @@
 namespace secnvm::nvmm
 {
 
+// What stands for a node where its parent's CounterFormat takes a line.
+inline Addr
+placeOf(NodeLabel child)
+{
+    return child.index * LineBytes;
+}
+
 class Organization
 {
   public:
@@ -23,10 +30,10 @@ class Organization
     explicit Organization(const ParamSet &params);
 
     // Each is null for `none`.
+    const std::unique_ptr<IntegrityTree> tree;
     const std::unique_ptr<CounterFormat> counters;
     const std::unique_ptr<Cipher> cipher;
     const std::unique_ptr<MacPlacement> macs;
-    const std::unique_ptr<IntegrityTree> tree;
 
     // The MACs have blocks of their own.
     const bool macBlocks;
@@ -34,6 +41,13 @@ class Organization
     const bool lazy;
     // Every persist takes its counter block's hash up to a root.
     const bool eager;
+    // Its nodes hold counters, and the top one is the root.
+    const bool counterTree;
+    // It is eager, and each level's hash needs the one below.
+    const bool hashesInTurn;
+    // For a scheme's constructor: so many bits of each MAC give way to the low
+    // bits of the counter that it covers.
+    unsigned counterBitsInMacs = 0;
 
     const MemoryLayout layout;
     RootSet roots{layout.tree};
@@ -54,11 +68,36 @@ class Organization
                roots.contains(layout.nodeAt(addr));
     }
 
+    // Of a block of a counter tree.
+    const CounterFormat &
+    formatOf(NodeLabel node) const
+    {
+        return *tree->nodeFormat(layout.tree.levels() - node.level);
+    }
+
+    // Calls visit(node) for the other children that got a new counter when
+    // this one overflowed its parent, which is now `after`.
+    template <typename Visit>
+    void
+    forEachRenewedSibling(NodeLabel child, const LineData &after,
+                          const Visit &visit) const
+    {
+        const NodeLabel parent = layout.tree.parent(child);
+        const uint64_t nodes = layout.tree.nodesAt(child.level);
+        const auto [first, end] =
+            formatOf(parent).renewed(after, placeOf(child));
+        for (unsigned slot = first; slot < end; slot++) {
+            const NodeLabel sibling = layout.tree.child(parent, slot);
+            if (sibling.index < nodes && sibling.index != child.index)
+                visit(sibling);
+        }
+    }
+
     // For a scheme that needs one. Throws InputError.
     void
     needEagerHashTree() const
     {
-        if (!eager || layout.tree.levels() < 2)
+        if (!hashesInTurn || layout.tree.levels() < 2)
             throw InputError("it needs tree=bonsai with tree_update=eager, "
                              "and more than one counter block");
     }

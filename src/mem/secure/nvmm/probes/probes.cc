@@ -13,6 +13,7 @@ Probes::paramSpecs()
                                   "Memory holds real ciphertext, counters, "
                                   "MACs and hashes, and reads verify them"),
                   FaultInjector::paramSpec()});
+    specs.push_back(Battery::paramSpec());
     specs.push_back(ParamSpec::count(
         "timeline_persists", "0", 0, 1000000, "persists",
         "Persists whose steps are recorded; `secnvm timeline` sets it"));
@@ -69,11 +70,6 @@ Probes::Probes(Context &context, const ParamSet &params,
         domain->registers = restart->registers;
         restart->blocks.forEach([&](Addr addr, const LineData &block) {
             domain->write(addr, block);
-            if (context.layout.kindOf(addr) != BlockKind::Counter)
-                return;
-            const Addr line =
-                context.layout.firstLineOf(context.layout.nodeAt(addr));
-            context.pages[line].counterBlock(line) = block;
         });
     }
     const bool crashes = !params.is("crash_points", "none");
@@ -82,13 +78,26 @@ Probes::Probes(Context &context, const ParamSet &params,
         faults = std::make_unique<FaultInjector>(context, params, *domain,
                                                  !crashes);
     if (crashes) {
+        if (context.traits.battery)
+            drained = std::make_unique<PersistenceDomain>(*domain);
         checker = std::make_unique<CrashChecker>(context, params, subject,
+                                                 drained ? *drained : *domain,
                                                  *domain, faults.get());
         context.observers.add(*checker);
     }
     if (faults)
         context.observers.add(*faults);
     content = std::make_unique<ContentLayer>(context, *domain);
+    if (subject.restart) {
+        for (const auto &[addr, block] : subject.restart->reloaded)
+            content->metadata.chip(addr) = block;
+    }
+    if (drained) {
+        battery = std::make_unique<Battery>(context, params, *content, *domain,
+                                            *drained);
+        context.observers.add(*battery);
+        checker->onCrash = [this] { battery->drain(); };
+    }
 }
 
 Store

@@ -8,6 +8,7 @@
 
 #include "mem/secure/base/random.hh"
 #include "mem/secure/nvmm/content/content_layer.hh"
+#include "mem/secure/nvmm/crash/battery.hh"
 #include "mem/secure/nvmm/crash/crash_checker.hh"
 #include "mem/secure/nvmm/probes/timeline.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
@@ -61,9 +62,12 @@ class Probes
     LineData value{};
     std::unique_ptr<MemoryCipher> cipher;
     std::unique_ptr<PersistenceDomain> domain;
+    // With a battery and crash points, what a crash leaves.
+    std::unique_ptr<PersistenceDomain> drained;
     std::unique_ptr<FaultInjector> faults;
     std::unique_ptr<CrashChecker> checker;
     std::unique_ptr<ContentLayer> content;
+    std::unique_ptr<Battery> battery;
     std::unique_ptr<Timeline> timeline;
 };
 

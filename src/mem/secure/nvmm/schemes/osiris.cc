@@ -21,6 +21,9 @@ StopLossCounters::StopLossCounters(const SchemeParts &parts)
     if (!context.organization.counters || !context.organization.macs)
         throw InputError("it finds counters by their MACs, so it cannot go "
                          "with counters=none or macs=none");
+    if (context.organization.counters->morphs())
+        throw InputError("its recovery cannot make a block of counters=" +
+                         parts.params.text("counters") + " again");
 }
 
 bool

@@ -15,7 +15,11 @@ class PipelinedUpdates : public Scheme
   public:
     // At most so many persists are between their leaf and their commit.
     explicit PipelinedUpdates(const SchemeParts &parts, size_t most = SIZE_MAX)
-        : Scheme(parts), usualMost(most), most(most)
+        : Scheme(parts), usualMost(context.organization.counterTree &&
+                                           context.organization.eager
+                                       ? 1
+                                       : most),
+          most(usualMost)
     {}
 
     void
@@ -36,6 +40,12 @@ class PipelinedUpdates : public Scheme
     void nodeUpdated(Persist &persist) override;
     bool
     warm(WarmPersist &) override
+    {
+        return true;
+    }
+
+    bool
+    takesCounterTree() const override
     {
         return true;
     }

@@ -1,13 +1,13 @@
 // Which entry of one of Anubis's shadow tables stands for which counter or
 // tree block. A block takes the entry of its cache slot, and holds it until
 // NVM is up to date. Our caches let a victim stay on chip while it is in use,
-// so that entry may still be held. The block then takes a spare one past the
-// slots'. A persistent register tells recovery how many spares were ever used.
+// so that entry may still be held. The block then takes any that is free, or a
+// spare one past the slots'. A persistent register tells recovery how many
+// spares were ever used.
 
 #ifndef SECNVM_NVMM_SCHEMES_SHADOW_SLOTS_HH
 #define SECNVM_NVMM_SCHEMES_SHADOW_SLOTS_HH
 
-#include <set>
 #include <vector>
 
 #include "mem/secure/base/flat_map.hh"
@@ -43,10 +43,7 @@ class ShadowSlots
     explicit ShadowSlots(const SchemeParts &parts)
         : counts(parts.params), storage(parts.storage),
           taken(counts.all + storage.registerAtBoot(SparesRegister))
-    {
-        for (uint64_t spare = counts.all; spare < taken.size(); spare++)
-            freeSpares.insert(spare);
-    }
+    {}
 
     bool
     holds(Addr addr) const
@@ -63,7 +60,7 @@ class ShadowSlots
         const bool second = block.kind == BlockKind::Tree && counts.nodes > 0;
         uint64_t entry = block.slot + (second ? counts.counters : 0);
         if (!block.cached || taken[entry])
-            entry = freeSpares.empty() ? addSpare() : *freeSpares.begin();
+            entry = entries.size() < taken.size() ? findFree() : addSpare();
         assign(block.addr, entry);
         return entry;
     }
@@ -73,7 +70,6 @@ class ShadowSlots
     {
         entries[addr] = entry;
         taken[entry] = true;
-        freeSpares.erase(entry);
     }
 
     void
@@ -81,8 +77,7 @@ class ShadowSlots
     {
         if (const uint64_t *entry = entries.find(addr)) {
             taken[*entry] = false;
-            if (*entry >= counts.all)
-                freeSpares.insert(*entry);
+            lastFree = *entry;
             entries.erase(addr);
         }
     }
@@ -104,6 +99,14 @@ class ShadowSlots
 
   private:
     uint64_t
+    findFree()
+    {
+        while (taken[lastFree])
+            lastFree = (lastFree + 1) % taken.size();
+        return lastFree;
+    }
+
+    uint64_t
     addSpare()
     {
         taken.push_back(false);
@@ -114,7 +117,7 @@ class ShadowSlots
     SchemeStorage &storage;
     FlatMap<uint64_t> entries;
     std::vector<bool> taken;
-    std::set<uint64_t> freeSpares;
+    uint64_t lastFree = 0;
 };
 
 } // namespace secnvm::nvmm

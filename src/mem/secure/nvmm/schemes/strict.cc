@@ -13,7 +13,14 @@ namespace
 class StrictPersistence : public OrderedUpdates
 {
   public:
-    using OrderedUpdates::OrderedUpdates;
+    explicit StrictPersistence(const SchemeParts &parts)
+        : OrderedUpdates(parts)
+    {
+        if (context.organization.counterTree &&
+            !parts.params.is("counters", "monolithic"))
+            throw InputError("a node's overflow does not survive a crash, so "
+                             "with tree=counter it needs counters=monolithic");
+    }
 
     void
     nodeUpdated(Persist &persist) override
@@ -30,11 +37,20 @@ class StrictPersistence : public OrderedUpdates
         return true;
     }
 
+    Guarantee
+    guarantee(Guarantee usual) const override
+    {
+        if (context.organization.eager)
+            usual.recovers = Recovers::AtAnyCycle;
+        return usual;
+    }
+
     SchemeHardware
     hardware() const override
     {
         SchemeHardware cost = OrderedUpdates::hardware();
-        cost.treeBlocksPerEntry = context.config.treeLevels - 1;
+        cost.treeBlocksPerEntry =
+            context.config.treeLevels - 1 - context.organization.roots.level();
         return cost;
     }
 

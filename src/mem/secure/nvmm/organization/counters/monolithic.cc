@@ -1,7 +1,7 @@
 // A word for each line, as in SGX. No counter ever overflows, but a block
 // covers only eight lines, so the tree has eight times the leaves.
 
-#include "mem/secure/nvmm/organization/counter_format.hh"
+#include "mem/secure/nvmm/organization/counters/packed.hh"
 
 namespace secnvm::nvmm
 {
@@ -38,6 +38,12 @@ class MonolithicCounters : public CounterFormat
     {
         for (unsigned slot = 0; slot < linesPerBlock; slot++)
             setWord(block, slot, Counter{major, 0}.value());
+    }
+
+    std::unique_ptr<CounterFormat>
+    inTree(unsigned) const override
+    {
+        return std::make_unique<PackedCounters>(linesPerBlock);
     }
 };
 

@@ -1,5 +1,7 @@
 #include "mem/secure/nvmm/organization/counters/split.hh"
 
+#include "mem/secure/nvmm/organization/counters/packed.hh"
+
 namespace secnvm::nvmm
 {
 
@@ -61,6 +63,12 @@ SplitCounters::raise(LineData &block, uint64_t major) const
 {
     block = {};
     setWord(block, 0, major);
+}
+
+std::unique_ptr<CounterFormat>
+SplitCounters::inTree(unsigned) const
+{
+    return std::make_unique<PackedCounters>(LinesPerPage);
 }
 
 } // namespace secnvm::nvmm

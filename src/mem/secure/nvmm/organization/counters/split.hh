@@ -19,6 +19,8 @@ class SplitCounters final : public CounterFormat
     void write(LineData &block, Addr line, Counter counter) const override;
     bool advance(LineData &block, Addr line) const override;
     void raise(LineData &block, uint64_t major) const override;
+    // Each minor gives up a bit.
+    std::unique_ptr<CounterFormat> inTree(unsigned height) const override;
 };
 
 // Short forms, for a scheme that works only with this format.
