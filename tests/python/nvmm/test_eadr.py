@@ -28,7 +28,11 @@ def test_flushes_cost_it_nothing_while_its_baseline_pays(traces, cores):
         flushing, "eadr,secure_wb", update_order="sequential", **SMALL
     )
     (without,) = secnvm.run(plain, "secure_wb", **SMALL)
-    assert [eadr.metrics[n] for n in ALIKE] == [without.metrics[n] for n in ALIKE]
+    # Several cores take turns by the trace's records, of which a flush is one.
+    expected = pytest.approx(
+        [without.metrics[n] for n in ALIKE], rel=0.01 * (cores - 1)
+    )
+    assert [eadr.metrics[n] for n in ALIKE] == expected
     assert baseline.metrics["persists"] == 3000 * cores > eadr.metrics["persists"]
 
 

@@ -76,6 +76,13 @@ def _hot(draw: random.Random, count: int, company: float = 1) -> Iterator[str]:
             yield _persist(draw, _scattered(draw, 3))
 
 
+def _evicted(draw: random.Random, count: int) -> Iterator[str]:
+    """One line overflows with no flush: loads in its set push it out each time."""
+    for _ in range(count):
+        yield _store(draw, _HEAP)
+        yield from (f"I 9\nL {_HEAP + PAGE * page:#x} 8\n" for page in range(1, 11))
+
+
 def _long(draw: random.Random, count: int) -> Iterator[str]:
     for _ in range(count):
         yield _persist(draw, _scattered(draw, 4, 16))
@@ -159,6 +166,7 @@ _SCENARIOS: dict[str, tuple[list[Program], Params]] = {
         [lambda d: _hot(d, 140)],
         {**_SMALL, **_SLOW_DEVICE},
     ),
+    "one hot line that is only evicted": ([lambda d: _evicted(d, 132)], _SMALL_CPU),
     "overflows that cost nothing": (
         [lambda d: _hot(d, 140)],
         {"charge_overflow": False, "wpq_entries": 2},
