@@ -62,7 +62,8 @@ MISTAKES = {
         "sbmf",
         "StaticForest",
         "sbmfScheme",
-        "void commitOldest(Persist &p) override { wpq.unlock(p); scheduler.finish(p); }",
+        """void commitOldest(Persist &p) override
+        { wpq.unlock(p); scheduler.finish(p); }""",
         "consistency",
     ),
     "dbmf": Mistake(

@@ -56,6 +56,11 @@ CASES = {
     "run-staggered": CASES["run-profile"],
     "crash-staggered": CASES["crash-atomic"],
 }
+# The other schemes have no epochs, and take long to crash; crash-streaming has them.
+ON_ATOMIC_EPOCHS = [
+    *("coalescing", "insecure", "o3", "pipeline", "sbmf"),
+    *("secure_wb", "sp", "triad", "unordered", "xts"),
+]
 
 
 def write_streams(folder):
@@ -81,6 +86,8 @@ def test_no_statistic_has_moved(case, tmp_path, monkeypatch, request):
     schemes = sorted(each["name"] for each in secnvm.catalog(mode)["schemes"])
     if mode == "disk" and params["read_ratio"] < 1:
         schemes.remove("verity")
+    if mode == "crash" and params.get("epoch_commit") == "atomic":
+        schemes = ON_ATOMIC_EPOCHS
     results = getattr(secnvm, mode)(workload, schemes, **params)
 
     table = Path(__file__).with_name(f"{case}.csv")

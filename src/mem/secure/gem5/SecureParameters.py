@@ -28,15 +28,15 @@ MODEL_PARAMETERS = {
         "charge_overflow": ("Bool", True, False,
             "Re-encrypting a page after a counter overflow takes time and traffic"),
         "counters": ("String", 'split', True,
-            "The format of the encryption counters: a block for a page's 64 lines, "
-            "or for 8"),
+            "The format of the encryption counters, and of a counter tree's nodes"),
         "cipher": ("String", 'ctr', True,
             "How lines are encrypted: AES in counter mode, or XTS"),
         "macs": ("String", 'separate', True,
             "Where a line's MAC is kept: in a block of MACs, or in the line's ECC "
             "bits"),
         "tree": ("String", 'bonsai', True,
-            "The integrity tree over the counters"),
+            "The integrity tree over the counters: of hashes, or of counters as in "
+            "SGX"),
         "tree_update": ("String", 'eager', True,
             "Each persist updates the tree up to a root, or a node is hashed only "
             "as it leaves the chip"),
