@@ -139,7 +139,7 @@ def _label(
 
 def _dot(hollow: bool) -> dict[str, Any]:
     face = {"markerfacecolor": "white", "markersize": 6} if hollow else {}
-    return {"marker": "o", "linestyle": "", "markersize": 3.5} | face
+    return {"marker": "o", "linestyle": "", "markersize": 3.5, "clip_on": False} | face
 
 
 def _time_axis(axes: Axes, last: int) -> None:
