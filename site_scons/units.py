@@ -10,9 +10,11 @@ _COMPILE = "$CXX $CXXFLAGS $CCFLAGS $_CCCOMCOM"
 # first is reported from that file alone, and is likeliest in the newest. The
 # second is no fault of a user's new scheme, so the files are then compiled apart.
 _TOGETHER_OR_APART = (
-    f"{_COMPILE} -o $TARGET -c $SOURCE 2>/dev/null || {{ "
+    f"if {_COMPILE} -o $TARGET -c $SOURCE 2>${{TARGET}}.log; "
+    "then cat ${TARGET}.log >&2; else "
     f"for each in `ls -t $APART`; do {_COMPILE} -fsyntax-only $$each || exit; done; "
-    f"{_COMPILE} -o $TARGET -r -nostdlib $APART; }}"
+    "echo secnvm: private names clash, see ${TARGET}.log: compiling file by file; "
+    f"{_COMPILE} -o $TARGET -r -nostdlib $APART; fi"
 )
 
 

@@ -23,6 +23,7 @@ def add_sampler(system: Any, values: Mapping[str, Any], samples: int) -> None:
         samples=samples,
         sample_window=values["sample_window"],
         sample_lead=values["sample_lead"],
+        store_buffer=values["store_buffer"],
     )
 
 

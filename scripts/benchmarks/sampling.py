@@ -1,4 +1,4 @@
-"""Sampled runs against detailed ones, on whole programs: error, coverage and time."""
+"""Sampled runs against detailed ones, on whole programs, whatever --scale says."""
 
 import os
 import random
@@ -107,7 +107,10 @@ def run(bench: Bench, name: str, command: list[object]) -> Runs:
 
 
 def measure(bench: Bench) -> None:
-    done = [run(bench, *each) for each in programs(bench.scratch).items()]
+    done = []
+    for name, command in programs(bench.scratch).items():
+        done.append(run(bench, name, command))
+        print(*done[-1].accuracy(), *done[-1].speed()[1:], sep=", ", file=sys.stderr)
     headings = [
         *("Program", "Instructions", "Mean error", "Worst error", "Mean margin"),
         *("Widest margin", "Intervals that hold"),

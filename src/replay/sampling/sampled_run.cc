@@ -1,7 +1,7 @@
 #include "replay/sampling/sampled_run.hh"
 
 #include <algorithm>
-#include <optional>
+#include <utility>
 
 #include "mem/secure/sampling/estimator.hh"
 #include "replay/broadcast.hh"
@@ -22,7 +22,7 @@ class SampledMachine
     void
     take(const Piece &piece)
     {
-        if (piece.treatment == Treatment::Window && !window)
+        if (piece.treatment == Treatment::Window && !estimator.isOpen())
             open(piece.weight);
         if (piece.treatment == Treatment::Warm) {
             if (!std::exchange(warming, true)) {
@@ -36,8 +36,7 @@ class SampledMachine
             sampling.detailedInstructions += piece.instructions;
         }
         instructions += piece.instructions;
-        if (window)
-            window->instructions += piece.instructions;
+        estimator.addInstructions(piece.instructions);
         if (piece.endsWindow)
             close(machine.mark());
         if (piece.endsWarmup) {
@@ -50,7 +49,7 @@ class SampledMachine
     RunResult
     finish()
     {
-        if (window)
+        if (estimator.isOpen())
             close(machine.mark());
         open(1);
         close(machine.end());
@@ -71,25 +70,20 @@ class SampledMachine
     void
     open(uint64_t weight)
     {
-        window = Window{0, weight};
-        openedAt = machine.mark();
-        estimator.open(machine.backlog());
+        const Cycles now = machine.mark();
+        estimator.open(weight, now, machine.backlog());
     }
 
     void
-    close(Cycles time)
+    close(Cycles now)
     {
-        window->cycles = (time - openedAt).count();
-        estimator.close(*std::exchange(window, std::nullopt),
-                        machine.backlog());
+        estimator.close(now, machine.backlog());
     }
 
     Machine &machine;
     Estimator estimator;
     Sampling sampling;
     uint64_t instructions = 0;
-    std::optional<Window> window;
-    Cycles openedAt;
     bool warming = false;
 };
 

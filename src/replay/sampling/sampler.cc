@@ -10,8 +10,9 @@ namespace secnvm::replay
 Sampler::Sampler(Feeder &feeder, const ParamSet &params,
                  const RunOptions &options)
     : feeder(feeder),
-      plan(options.samples, UsualWork / params.count("sample_window"),
-           params.count("sample_lead"), params.count("seed")),
+      plan(planWindows(options.samples, params, params.count("sample_window"),
+                       params.count("sample_lead"),
+                       params.count("store_buffer"))),
       cellWork(static_cast<int64_t>(params.count("sample_window"))),
       volatileFlags(params.flag("persist_stack") ? 0 : Record::Stack),
       measuring(options.warmup == 0),
@@ -82,31 +83,50 @@ Sampler::fill(Piece &piece)
 }
 
 bool
+Sampler::refill()
+{
+    if (cursor < chunk.accesses.size())
+        return true;
+    cursor = 0;
+    const bool more = feeder.next(chunk);
+    victims = chunk.writeBacks.data();
+    return more;
+}
+
+Treatment
+Sampler::treatment() const
+{
+    return measuring ? plan.treatment() : Treatment::Warm;
+}
+
+bool
 Sampler::next(Piece &piece)
 {
-    if (cursor == chunk.accesses.size()) {
-        if (!feeder.next(chunk))
-            return false;
-        cursor = 0;
-        victims = chunk.writeBacks.data();
-    }
+    // Each machine that takes a piece first pulls its own state into the
+    // host's caches, so a piece that only warms spans many chunks.
+    constexpr size_t MostSteps = 1 << 16;
+    if (!refill())
+        return false;
     piece.warm.clear();
     piece.detailed.clear();
     piece.instructions = 0;
-    piece.treatment = measuring ? plan.treatment() : Treatment::Warm;
+    piece.treatment = treatment();
     piece.weight = plan.weight();
     piece.endsWindow = false;
-    piece.endsWarmup = chunk.endsWarmup;
     if (piece.treatment != Treatment::Warm)
         piece.detailed.values = chunk.values;
     do {
         fill(piece);
-        if (room > 0)
+        if (room <= 0) {
+            room += cellWork;
+            plan.advance(std::exchange(cellStores, 0));
+            piece.endsWindow = piece.treatment == Treatment::Window;
+        } else if (piece.treatment != Treatment::Warm || chunk.endsWarmup ||
+                   piece.warm.steps.size() >= MostSteps || !refill()) {
             break;
-        room += cellWork;
-        plan.advance(std::exchange(cellStores, 0));
-        piece.endsWindow = piece.treatment == Treatment::Window;
-    } while (!piece.endsWindow && plan.treatment() == piece.treatment);
+        }
+    } while (!piece.endsWindow && treatment() == piece.treatment);
+    piece.endsWarmup = chunk.endsWarmup;
     if (piece.endsWarmup) {
         measuring = true;
         room = cellWork;

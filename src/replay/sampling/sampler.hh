@@ -39,10 +39,13 @@ class Sampler
   private:
     bool persists(const Access &access) const;
     uint64_t workOf(const Access &access) const;
-    // Each gives take() the chunk's accesses, at most to the end of the cell.
+    // Gives take() the chunk's accesses, at most to the end of the cell.
     template <typename Take>
     uint64_t takeCell(const Take &take);
     void fill(Piece &piece);
+    // Returns false when the run is over.
+    bool refill();
+    Treatment treatment() const;
 
     Feeder &feeder;
     WindowPlan plan;

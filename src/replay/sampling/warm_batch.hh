@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "mem/secure/sampling/warm_step.hh"
 #include "replay/cache/access.hh"
 #include "replay/core/core_stats.hh"
 
@@ -18,23 +19,6 @@ namespace secnvm::replay
 class WarmBatch
 {
   public:
-    enum Kind : uint8_t
-    {
-        Store,
-        Read,
-        WriteBack,
-        Flush,
-        Fence,
-    };
-
-    struct Step
-    {
-        Addr addr = 0;
-        Kind kind = Store;
-        uint8_t size = 0;
-        bool stack = false;
-    };
-
     // `victims` are the access's write-backs.
     void
     add(const Access &access, const Addr *victims, bool persists)
@@ -52,7 +36,7 @@ class WarmBatch
             repeatedStores++;
             return;
         }
-        Step &step = steps.emplace_back();
+        WarmStep &step = steps.emplace_back();
         step.addr = access.addr;
         step.size = access.size;
         step.stack = access.flags & Record::Stack;
@@ -63,7 +47,7 @@ class WarmBatch
 
     void clear();
 
-    std::vector<Step> steps;
+    std::vector<WarmStep> steps;
     // Stores that need not persist, to a line that such a store left dirty.
     // They change nothing, and are most stores, so they have no step.
     uint64_t repeatedStores = 0;

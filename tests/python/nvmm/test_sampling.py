@@ -156,7 +156,9 @@ def test_queues_that_take_many_leads_to_fill_are_carried_over(tmp_path):
     assert record.metrics["slowdown"] == pytest.approx(360 / 300, rel=0.02)
 
 
-def test_a_lead_grows_to_take_short_overloads_and_none_is_pointed_out(tmp_path):
+def test_a_lead_grows_to_take_short_overloads_and_one_too_short_is_pointed_out(
+    tmp_path,
+):
     """Each busy phase overflows the queues, which take eight cells to fill."""
     path = tmp_path / "bursts.trace"
     for _ in range(150):
@@ -168,6 +170,7 @@ def test_a_lead_grows_to_take_short_overloads_and_none_is_pointed_out(tmp_path):
     )
     true = whole.metrics["slowdown"]
     assert auto.metrics["slowdown"] == pytest.approx(true, rel=0.03)
+    assert auto.metrics["slowdown_low"] < true < auto.metrics["slowdown_high"]
     assert "raise sample_lead" in " ".join(leadless.provenance["warnings"])
 
 
@@ -206,8 +209,9 @@ def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):
         *("run", phased, "--samples", "auto", "--scheme", "sp,o3"),
         *("--set", "epoch_commit=atomic"),
     )
-    assert "95%" in printed
+    assert re.search(r"^sp .*x +±[\d.]+% ", printed, re.M)
     assert "windows" in printed
+    assert "/Minstr" not in printed
 
 
 def test_a_study_draws_intervals_and_phases(phased, tmp_path):

@@ -1,6 +1,6 @@
 // An array over 64-bit indices, in which only runs of neighbours that are used
 // take room. Where indices cluster, as page numbers do, an element costs a few
-// bytes beside itself. In a FlatMap it costs up to four cells.
+// bytes beside itself. In a FlatMap it costs two cells or more.
 
 #ifndef SECNVM_BASE_SPARSE_ARRAY_HH
 #define SECNVM_BASE_SPARSE_ARRAY_HH

@@ -23,3 +23,4 @@ class SampleControl(SimObject):
     samples = Param.UInt64("As --samples")
     sample_window = Param.UInt64("As in `secnvm run`")
     sample_lead = Param.UInt64("As in `secnvm run`")
+    store_buffer = Param.UInt64("The entries of the O3 CPU's store queue")

@@ -104,7 +104,8 @@ LlcPort::recvAtomic(PacketPtr pkt)
 {
     const bool writes = pkt->isWrite() && pkt->cmd != MemCmd::WritebackClean;
     if (warming.active() && (writes || pkt->isRead()))
-        warming.add(writes ? Warming::WriteBack : Warming::Read,
+        warming.add(writes ? secnvm::WarmStep::WriteBack
+                           : secnvm::WarmStep::Read,
                     pkt->getAddr());
     else if (writes)
         writeUntimed(pkt);

@@ -125,7 +125,7 @@ PersistUnit::fence()
 {
     assert(answers.empty());
     if (controller.warming().active()) {
-        controller.warming().add(Warming::Fence);
+        controller.warming().add(secnvm::WarmStep::Fence);
         return;
     }
     const ModelClock::Call call(controller.clock());
@@ -211,7 +211,7 @@ PersistUnit::atomicAccess(PacketPtr pkt)
             controller.llcPort().writeUntimed(pkt);
     } else if (pkt->isClean()) {
         view.noteAtomicWrite(*pkt->req);
-        warming.add(Warming::Flush, pkt->getAddr());
+        warming.add(secnvm::WarmStep::Flush, pkt->getAddr());
     } else if (isCachedStore(pkt)) {
         view.noteAtomicWrite(*pkt->req);
         // As in a timed run, the store comes after the miss that it causes.

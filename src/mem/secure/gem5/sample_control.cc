@@ -52,8 +52,9 @@ void
 SampleControl::start(uint64_t count)
 {
     const Params &p = params();
-    plan.emplace(p.samples, secnvm::UsualWork / p.sample_window, p.sample_lead,
-                 controller.values().count("seed"));
+    plan.emplace(secnvm::planWindows(p.samples, controller.values(),
+                                     p.sample_window, p.sample_lead,
+                                     p.store_buffer));
     estimator.emplace(controller.modelStats);
     enter(Phase::Sampling, count);
 }
@@ -83,9 +84,9 @@ SampleControl::resumed()
     if (controller.system()->isTimingMode()) {
         if (warming.active())
             warming.end();
-        if (!window && phase == Phase::Stopped)
+        if (!inWindow() && phase == Phase::Stopped)
             open(1);
-        else if (!window && phase == Phase::Sampling &&
+        else if (!inWindow() && phase == Phase::Sampling &&
                  plan->treatment() == secnvm::Treatment::Window)
             open(plan->weight());
     } else if (!warming.active()) {
@@ -128,8 +129,7 @@ SampleControl::committed(bool ends_instruction, const Request *write)
     }
 
     sampling.detailedInstructions += detailed;
-    if (window)
-        window->instructions++;
+    estimator->addInstructions(1);
     if (done == limit) {
         stop();
         controller.endRegion();
@@ -147,8 +147,11 @@ SampleControl::committed(bool ends_instruction, const Request *write)
 void
 SampleControl::endCell()
 {
+    allWork += cellWork;
+    if (cellWork >= 2 * params().sample_window)
+        uncutWork += cellWork;
     cellWork = 0;
-    if (window)
+    if (inWindow())
         close(controller.clock().now());
     plan->advance(std::exchange(cellStores, 0));
     if (!controller.warming().active() &&
@@ -173,7 +176,7 @@ SampleControl::stop()
         return;
     phase = Phase::Stopped;
     controller.region.keepsEpochs = false;
-    if (window)
+    if (inWindow())
         close(controller.clock().now());
     if (controller.warming().active())
         controller.warming().apply();
@@ -184,12 +187,13 @@ SampleControl::stop()
 void
 SampleControl::finish()
 {
-    fatal_if(phase != Phase::Stopped || !window,
+    fatal_if(phase != Phase::Stopped || !inWindow(),
              "%s finishes after stop() and a drain on the O3 CPU", name());
     phase = Phase::Finished;
-    close(std::max(openedAt, controller.region.last()));
+    close(controller.region.last());
     sampling.warmedScheme = controller.model().warmedScheme();
-    estimator->estimate(done, sampling);
+    estimator->estimate(done, sampling, true);
+    sampling.uncutShare = secnvm::ratio(uncutWork, allWork);
     controller.sampled = sampling;
 }
 
@@ -197,16 +201,13 @@ void
 SampleControl::open(uint64_t weight)
 {
     const ModelClock::Call call(controller.clock());
-    window = secnvm::Window{0, weight};
-    openedAt = controller.clock().now();
-    estimator->open(backlog());
+    estimator->open(weight, controller.clock().now(), backlog());
 }
 
 void
 SampleControl::close(secnvm::Cycles time)
 {
-    window->cycles = (time - openedAt).count();
-    estimator->close(*std::exchange(window, std::nullopt), backlog());
+    estimator->close(time, backlog());
 }
 
 uint64_t
@@ -241,7 +242,8 @@ SampleControl::summary() const
 {
     return {{"detailed_instructions", sampling.detailedInstructions},
             {"warmed_scheme", sampling.warmedScheme},
-            {"unseen_persists", sampling.unseenPersists}};
+            {"unseen_persists", sampling.unseenPersists},
+            {"uncut_share", sampling.uncutShare}};
 }
 
 } // namespace gem5

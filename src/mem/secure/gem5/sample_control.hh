@@ -80,6 +80,11 @@ class SampleControl : public SimObject
     void committed(bool ends_instruction, const Request *write);
     void endCell();
     void leaveDetail();
+    bool
+    inWindow() const
+    {
+        return estimator && estimator->isOpen();
+    }
     void open(uint64_t weight);
     void close(secnvm::Cycles time);
     uint64_t backlog() const;
@@ -97,8 +102,9 @@ class SampleControl : public SimObject
     uint64_t limit = 0;
     uint64_t cellWork = 0;
     uint64_t cellStores = 0;
-    std::optional<secnvm::Window> window;
-    secnvm::Cycles openedAt;
+    uint64_t allWork = 0;
+    // In cells that one long instruction stretched to twice their length.
+    uint64_t uncutWork = 0;
 
     // How things stood when the O3 CPU began to drain.
     struct Pause

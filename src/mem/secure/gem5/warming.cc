@@ -14,18 +14,18 @@ Warming::begin(secnvm::DeviceMonitor &monitor, size_t backlog)
 }
 
 void
-Warming::add(Kind kind, Addr addr)
+Warming::add(Step::Kind kind, Addr addr)
 {
     constexpr size_t BatchSteps = 1 << 16;
     if (steps.size() >= BatchSteps)
         apply();
-    steps.push_back({addr, kind, 0, false});
+    steps.push_back({addr, kind});
 }
 
 void
 Warming::addStore(const secnvm::nvmm::Store &store, bool persists)
 {
-    add(Store, store.addr);
+    add(Step::Store, store.addr);
     steps.back().size = store.size;
     steps.back().stack = store.stack;
     persistentStores += persists;
@@ -37,13 +37,13 @@ Warming::apply()
     clock.runAhead();
     model->expectStores(std::exchange(persistentStores, 0));
     for (const Step &step : steps) {
-        if (step.kind == Store) {
+        if (step.kind == Step::Store) {
             model->store(0, {step.addr, step.size, step.stack});
-        } else if (step.kind == Flush) {
+        } else if (step.kind == Step::Flush) {
             model->flush(0, step.addr);
-        } else if (step.kind == Fence) {
+        } else if (step.kind == Step::Fence) {
             model->fence(0);
-        } else if (step.kind == WriteBack) {
+        } else if (step.kind == Step::WriteBack) {
             model->writeBack(step.addr);
         } else {
             model->read(step.addr, [] {});

@@ -11,6 +11,7 @@
 #include "mem/secure/device/device_monitor.hh"
 #include "mem/secure/gem5/model_clock.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
+#include "mem/secure/sampling/warm_step.hh"
 
 namespace gem5
 {
@@ -18,14 +19,7 @@ namespace gem5
 class Warming
 {
   public:
-    enum Kind : uint8_t
-    {
-        Store,
-        Flush,
-        Fence,
-        Read,
-        WriteBack,
-    };
+    using Step = secnvm::WarmStep;
 
     // The model is built later.
     Warming(ModelClock &clock,
@@ -41,7 +35,7 @@ class Warming
 
     // The model must be idle. So many persists are in flight again at end().
     void begin(secnvm::DeviceMonitor &monitor, size_t backlog);
-    void add(Kind kind, Addr addr = 0);
+    void add(Step::Kind kind, Addr addr = 0);
     void addStore(const secnvm::nvmm::Store &store, bool persists);
     // Brings the model up to date.
     void apply();
@@ -49,14 +43,6 @@ class Warming
     void end();
 
   private:
-    struct Step
-    {
-        Addr addr;
-        Kind kind;
-        uint8_t size;
-        bool stack;
-    };
-
     ModelClock &clock;
     const std::unique_ptr<secnvm::nvmm::SecureMemory> &model;
     secnvm::DeviceMonitor *device = nullptr;

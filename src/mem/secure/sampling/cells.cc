@@ -19,6 +19,22 @@ samplingParamSpecs()
                              "much where stores are sparse")};
 }
 
+WindowPlan
+planWindows(uint64_t samples, const ParamSet &params, uint64_t sample_window,
+            uint64_t sample_lead, uint64_t store_buffer)
+{
+    // About that of 100M instructions. A shorter run needs no sampling.
+    constexpr uint64_t UsualWork = 150000000;
+    // No scheme takes this long for a persist.
+    constexpr uint64_t WidestGap = 1000;
+    const uint64_t queued = store_buffer + params.count("wpq_entries") +
+                            params.count("ptt_entries");
+    return {samples,
+            UsualWork / sample_window,
+            {sample_lead, queued, sample_window / WidestGap},
+            params.count("seed")};
+}
+
 void
 checkSampling(const ParamSet &params, bool filtered)
 {

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "mem/secure/base/params.hh"
+#include "mem/secure/sampling/window_plan.hh"
 
 namespace secnvm
 {
@@ -15,10 +16,13 @@ namespace secnvm
 // instruction, by the scheme, and all schemes share the windows.
 constexpr uint64_t StoreWork = 8;
 constexpr uint64_t TrafficWork = 32;
-// About that of 100M instructions. A shorter run needs no sampling.
-constexpr uint64_t UsualWork = 150000000;
 
 ParamSpecs samplingParamSpecs();
+
+// `params` are the controller's, and the next three the engine's parameters.
+WindowPlan planWindows(uint64_t samples, const ParamSet &params,
+                       uint64_t sample_window, uint64_t sample_lead,
+                       uint64_t store_buffer);
 
 // Throws InputError for what needs every access in detail. `filtered` is for
 // a trace that bypasses the caches.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string_view>
+#include <utility>
 
 #include "mem/secure/sampling/calibration.hh"
 
@@ -35,8 +36,10 @@ rounded(double estimate)
 } // anonymous namespace
 
 void
-Estimator::open(uint64_t backlog)
+Estimator::open(uint64_t weight, Cycles now, uint64_t backlog)
 {
+    windows.push_back({0, weight});
+    openedAt = now;
     gains.push_back(-static_cast<double>(backlog));
     for (const Stats::Counter &counter : stats.counters)
         counts.push_back(static_cast<int64_t>(counter.value));
@@ -45,21 +48,24 @@ Estimator::open(uint64_t backlog)
 }
 
 void
-Estimator::close(const Window &window, uint64_t backlog)
+Estimator::close(Cycles now, uint64_t backlog)
 {
+    const Cycles from = std::exchange(openedAt, std::nullopt).value();
+    Window &window = windows.back();
+    window.cycles = (std::max(now, from) - from).count();
     gains.back() += static_cast<double>(backlog);
-    int64_t *count = &counts[windows.size() * stats.counters.size()];
+    int64_t *count = &counts[counts.size() - stats.counters.size()];
     for (const Stats::Counter &counter : stats.counters) {
         *count = static_cast<int64_t>(counter.value) - *count;
         count++;
     }
     for (size_t index = 0; index < histograms.size(); index++)
         histograms[index].add(stats.histograms[index], window.weight);
-    windows.push_back(window);
 }
 
 Cycles
-Estimator::estimate(uint64_t instructions, Sampling &sampling)
+Estimator::estimate(uint64_t instructions, Sampling &sampling,
+                    bool wrong_paths)
 {
     const auto column = [&](const auto &value_of) {
         Calibration::Column values(windows.size());
@@ -83,6 +89,8 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling)
     weights.match(field(&Window::instructions),
                   static_cast<double>(instructions));
     for (const std::string_view name : Controls) {
+        if (wrong_paths && name == "nvm_reads")
+            continue;
         for (size_t index = 0; index < width; index++) {
             const Stats::Counter &counter = stats.counters[index];
             if (counter.name == name && known(counter.sampled))

@@ -6,6 +6,7 @@
 #define SECNVM_SAMPLING_ESTIMATOR_HH
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "mem/secure/base/stats.hh"
@@ -22,8 +23,22 @@ class Estimator
     {}
 
     // `backlog` is the number of entries in the machine's queues.
-    void open(uint64_t backlog);
-    void close(const Window &window, uint64_t backlog);
+    void open(uint64_t weight, Cycles now, uint64_t backlog);
+    void close(Cycles now, uint64_t backlog);
+
+    bool
+    isOpen() const
+    {
+        return openedAt.has_value();
+    }
+
+    // They count only if a window is open.
+    void
+    addInstructions(uint64_t count)
+    {
+        if (isOpen())
+            windows.back().instructions += count;
+    }
 
     // Left alone, the queues got rid of so many entries in this time.
     void
@@ -34,12 +49,15 @@ class Estimator
     }
 
     // Overwrites the statistics, fills in `sampling`'s windows, and gives the
-    // whole run's cycles. `instructions` are the whole run's.
-    Cycles estimate(uint64_t instructions, Sampling &sampling);
+    // whole run's cycles. `instructions` are the whole run's. With
+    // `wrong_paths`, windows make reads that warming does not.
+    Cycles estimate(uint64_t instructions, Sampling &sampling,
+                    bool wrong_paths = false);
 
   private:
     Stats &stats;
     std::vector<Window> windows;
+    std::optional<Cycles> openedAt;
     // For each window in turn, what it added to each counter.
     std::vector<int64_t> counts;
     std::vector<Histogram> histograms;

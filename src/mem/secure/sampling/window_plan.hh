@@ -29,11 +29,21 @@ enum class Treatment : uint8_t
 class WindowPlan
 {
   public:
+    // Sparse stores take many cells to fill the queues. So a lead grows, up to
+    // LongestLead times its `cells`, until it has `stores`.
+    struct Lead
+    {
+        uint64_t cells = 0;
+        uint64_t stores = 0;
+        // The stores of a cell with fewer are too far apart to queue up.
+        uint64_t fewestStores = 1;
+    };
+
     // The first `usual_cells` get about `samples` windows. Wherever a longer
     // run ends, its variance is about that of `samples` equal strata.
-    WindowPlan(uint64_t samples, uint64_t usual_cells, uint64_t lead_cells,
+    WindowPlan(uint64_t samples, uint64_t usual_cells, Lead lead,
                uint64_t seed)
-        : samples(samples), usualCells(usual_cells), leadCells(lead_cells),
+        : samples(samples), usualCells(usual_cells), lead(lead),
           random(seed ^ 0x5a3b1e)
     {}
 
@@ -61,20 +71,15 @@ class WindowPlan
             drawWindow();
         }
         const uint64_t ahead = window - cell;
-        leading |= ahead <= leadCells || (ahead <= LongestLead * leadCells &&
-                                          stores >= FewestStores &&
-                                          stores * (ahead - 1) < LeadStores);
+        leading |= ahead <= lead.cells || (ahead <= LongestLead * lead.cells &&
+                                           stores >= lead.fewestStores &&
+                                           stores * (ahead - 1) < lead.stores);
     }
 
   private:
     // However early the run ends, enough windows show its variance.
     static constexpr uint64_t LeastStrata = 25;
-    // Sparse stores take many cells to fill the queues. So a lead grows, up to
-    // so many times, until it has as many stores as the queues hold.
     static constexpr uint64_t LongestLead = 5;
-    static constexpr uint64_t LeadStores = 128;
-    // A cell with fewer gives each a thousand instructions to drain.
-    static constexpr uint64_t FewestStores = 4;
 
     void
     drawWindow()
@@ -85,7 +90,7 @@ class WindowPlan
         stratum = std::min(2 * std::max(scale, stratumEnd) / samples,
                            stratumEnd / LeastStrata);
         // A cell that is simulated in detail anyway may as well be measured.
-        if (stratum <= leadCells + 1)
+        if (stratum <= lead.cells + 1)
             stratum = 1;
         window = stratumEnd + random.below(stratum);
         stratumEnd += stratum;
@@ -93,7 +98,7 @@ class WindowPlan
 
     const uint64_t samples;
     const uint64_t usualCells;
-    const uint64_t leadCells;
+    const Lead lead;
     Random random;
     uint64_t cell = 0;
     bool leading = false;

@@ -36,6 +36,8 @@ struct Sampling
     bool warmedScheme = false;
     // Those of the run, less those that the weighted windows account for.
     double unseenPersists = 0;
+    // Of the work, in instructions that were too long for a cell.
+    double uncutShare = 0;
 
     // Whether the run can say nothing of a statistic.
     bool

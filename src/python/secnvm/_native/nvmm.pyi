@@ -27,12 +27,14 @@ class Sampling:
     detailed_instructions: int
     warmed_scheme: bool
     unseen_persists: float
+    uncut_share: float
     def __init__(
         self,
         windows: list[Window],
         detailed_instructions: int,
         warmed_scheme: bool,
         unseen_persists: float,
+        uncut_share: float,
     ) -> None: ...
 
 class RunResult:

@@ -47,6 +47,12 @@ def point_out_estimates(
             "in the windows: wear is left out, and of its own statistics only counts "
             "are scaled to the whole run"
         )
+    if baseline.uncut_share > sampling.AIM:
+        _warn(
+            f"{baseline.uncut_share:.0%} of the work lies in long string instructions, "
+            "which gem5 cannot cut into windows, so no interval holds; raise "
+            "sample_window, or leave --samples out"
+        )
     margins = {}
     # A rough price for a persist.
     hash_cycles = int(job.params.values()["mac_latency"])

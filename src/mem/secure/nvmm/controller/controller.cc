@@ -64,7 +64,7 @@ Controller::capture(Addr line, PageState &page, bool write_back)
         start(line, page, write_back);
         return captures;
     }
-    capturesDue -= capturesDue != 0;
+    capturesDue -= !write_back && capturesDue != 0;
     if (held.empty() && capturesDue >= heldLimit) {
         warm(line, page, write_back);
         return captures;
