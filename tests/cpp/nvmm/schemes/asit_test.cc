@@ -42,5 +42,13 @@ TEST(Asit, WaitsForTheFourLevelsOfItsTablesTree)
     EXPECT_EQ(log.latency(1), 4 * 40);
 }
 
+TEST(Asit, KeepsThatTreeBusyThoughCountersArriveOutOfOrder)
+{
+    Bench bench("asit", {});
+    bench.device.jitter = 300;
+    ASSERT_TRUE(bench.run(writeBacks(1000, 512, 1 << 20)));
+    EXPECT_NEAR(bench.cycles() / 1000, 40, 1);
+}
+
 } // anonymous namespace
 } // namespace secnvm::nvmm::test

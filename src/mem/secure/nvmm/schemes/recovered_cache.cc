@@ -27,7 +27,9 @@ void
 RecoveredCache::admitted(Persist &persist)
 {
     persist.writeCounter = false;
-    changes[persist] = {persist.page->counterBlock(persist.line), {}};
+    changes[persist] = {persist.page->counterBlock(persist.line),
+                        Cycles::never()};
+    undigested.push(&persist);
     OrderedUpdates::admitted(persist);
 }
 
@@ -35,10 +37,13 @@ void
 RecoveredCache::counterReady(Persist &persist)
 {
     const Cycles hash = context.config.macLatency;
-    const Cycles start = std::max(context.events.now(), nextDigest);
-    changes[persist].digestAt = start + hash * digestHashes;
-    nextDigest = sequential ? changes[persist].digestAt : start + hash;
-    context.events.at(changes[persist].digestAt, [this] { retryCommit(); });
+    while (!undigested.empty() && undigested.front()->counterReady) {
+        const Cycles start = std::max(context.events.now(), nextDigest);
+        const Cycles done = start + hash * digestHashes;
+        changes[*undigested.pop()].digestAt = done;
+        nextDigest = sequential ? done : start + hash;
+        context.events.at(done, [this] { retryCommit(); });
+    }
     OrderedUpdates::counterReady(persist);
 }
 

@@ -83,6 +83,8 @@ class RecoveredCache : public OrderedUpdates
     const bool sequential;
     const unsigned digestHashes;
     PerPersist<Change> changes;
+    // The small tree takes its updates in persist order.
+    Ring<Persist *> undigested;
     Cycles nextDigest;
 };
 
