@@ -1,4 +1,4 @@
-"""Runs an x86-64 Linux program on the PLP paper's system, under one scheme.
+"""Runs an x86-64 or RISC-V Linux program on the PLP paper's system, under one scheme.
 
     gem5.opt configs/secure_nvmm.py --scheme sp --set mac_latency=80 -- PROGRAM ARGS
 
@@ -21,7 +21,7 @@ import m5.debug
 from secnvm_gem5 import BadInputError, load, load_plugins, region, sampling, table3
 from secnvm_gem5.checkpoint import Checkpoint
 from secnvm_gem5.errors import translated
-from secnvm_gem5.plugin import say
+from secnvm_gem5.plugin import caution, say
 from secnvm_gem5.program import Program, find_executable
 from secnvm_gem5.recording import Recording
 from secnvm_gem5.result import run_and_record
@@ -69,6 +69,11 @@ def parse_options() -> argparse.Namespace:
         action="store_true",
         help="give the program no variables",
     )
+    add(
+        "--whole-program",
+        action="store_true",
+        help="count from the start, though it holds gem5's operations for a region",
+    )
     add("--progress", action="store_true", help="report on standard error")
     add("program", nargs="+", metavar="PROGRAM", help="the program and its arguments")
     return parser.parse_args()
@@ -103,6 +108,7 @@ def start(
     workload = runner.system.workload
     if checkpoint and checkpoint.exists:
         checkpoint.restore(workload)
+        runner.began = runner.marked
     else:
         m5.instantiate()
         if not skip and not runner.marked:
@@ -117,9 +123,25 @@ def start(
     runner.switch_to(runner.system.cpu)
 
 
+def check_persistence(
+    system: Any, values: table3.Values, stats: dict[str, Any]
+) -> None:
+    if values["persist_stack"]:
+        return
+    if system.workload.persistsHeapBesideFile() and values["persist_on"] == "store":
+        caution(
+            "the program has a shared file mapping and marks no range as persistent, "
+            "so its whole heap persists too; to persist only the mapping, set "
+            "persistent=mapped"
+        )
+    if values["persistent"] == "mapped" and not stats["persistent_stores"]:
+        caution(
+            "the program has no store to a shared file mapping or a marked range, so "
+            "with persistent=mapped none persists"
+        )
+
+
 def simulate(options: argparse.Namespace) -> dict[str, Any]:
-    if not hasattr(m5.objects, "X86O3CPU"):
-        raise BadInputError("this gem5 was built without the X86 ISA; use an X86 build")
     executable = find_executable(options.program[0])
     load(options.plugin_dir, scons=options.scons)
     load_plugins(*options.plugin)
@@ -143,7 +165,13 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
 
     streams = (options.stdin, options.stdout, options.stderr)
     program = Program(executable, options.program, *streams, options.empty_environment)
-    process, marked = program.process(), program.announces_region()
+    process, announced = program.process(), program.announces_region()
+    # These count from the region's start. A run without any is timed all through,
+    # as in stock gem5, and measured again from where the program says.
+    kept = options.checkpoint and not options.checkpoint_optional
+    counts = skip or warmup or instructions or samples or options.record or kept
+    may_begin = not (announced or options.whole_program) and program.holds_operations()
+    marked = announced or (may_begin and bool(counts))
     fast_forward = marked or skip > 0
     checkpoint = None
     if options.checkpoint and fast_forward:
@@ -159,13 +187,16 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
         sampling.add_sampler(system, values, samples)
     m5.objects.Root(full_system=False, system=system)
     kind = sampling.SampledRunner if samples else region.Runner
-    runner = kind(system, say if options.progress else None, marked)
+    runner = kind(system, say if options.progress else None, marked, may_begin)
+    runner.restarts &= not options.record
     start(options, runner, skip, checkpoint)
     for flag in flags:
         m5.debug.flags[flag].enable()
     with recording, translated():
         stats = runner.measure(warmup, instructions)
+    held_loads = runner.held_loads()
     runner.complete()
+    check_persistence(system, values, stats)
     print(
         f"{scheme}: {stats['instructions']:,} instructions in {stats['cycles']:,} "
         f"cycles; the statistics are in {m5.options.outdir}"
@@ -173,6 +204,7 @@ def simulate(options: argparse.Namespace) -> dict[str, Any]:
     result = {"scheme": scheme, "params": values, "stats": stats, **recording.report}
     if isinstance(runner, sampling.SampledRunner):
         result["sampling"] = runner.windows()
+    result["held_loads"] = held_loads
     return result
 
 

@@ -162,7 +162,9 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     import units
 
     gem5 = Gem5Tree.of(Path(gem5_binary))
-    out = Path(output_folder).resolve()
+    # The model's objects serve every gem5.
+    common = Path(output_folder).resolve()
+    out = common / binary_key(Path(gem5_binary))
     contents = _read_sconscript()
 
     env = env.Clone(ENV=dict(env["ENV"]), CPPPATH=[str(SOURCES)], LIBS=[])
@@ -183,7 +185,7 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     if os.environ.get("SECNVM_GEM5_HEADERS_ONLY"):
         # For clang-tidy and editors, which need the headers but no library.
         flags = [f"-D{each}" for each in defines] + [f"-isystem{h}" for h in headers]
-        return [generated, units.text(env, out / "compile_flags.txt", flags)]
+        return [generated, units.text(env, common / "compile_flags.txt", flags)]
 
     inside = env.Clone(CPPDEFINES=defines, CPPPATH=[str(SOURCES), str(out)])
     inside.Append(CXXFLAGS=["-fno-strict-aliasing"])
@@ -209,7 +211,7 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
     objects += inside.SharedObject(
         units.text(env, out / "bindings.cc", bindings), CCFLAGS=["-O0"]
     )
-    env.Depends(objects, [generated, env.Value(binary_key(Path(gem5_binary)))])
+    env.Depends(objects, generated)
 
     folders: dict[str, list[Path]] = {}
     for each in contents.sources:
@@ -217,8 +219,8 @@ def add_targets(env: Any, gem5_binary: Path, output_folder: Path) -> Any:
             parts = each.relative_to(SOURCES).parts
             folders.setdefault(parts[2 if parts[0] == "mem" else 0], []).append(each)
     for folder, sources in folders.items():
-        objects += units.compiled(env, out / f"model_{folder}.cc", sources, ["-O2"])
+        objects += units.compiled(env, common / f"model_{folder}.cc", sources, ["-O2"])
 
     env["STATIC_AND_SHARED_OBJECTS_ARE_THE_SAME"] = True
-    library = str(out / library_name(Path(gem5_binary)))
+    library = str(common / library_name(Path(gem5_binary)))
     return env.SharedLibrary(library, objects, SHLIBPREFIX="", LIBS=contents.libraries)

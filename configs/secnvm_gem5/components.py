@@ -3,11 +3,12 @@
     memory = SecureMemorySystem("coalescing", mac_latency=80)
     board = SimpleBoard("4GHz", processor, memory, PaperCacheHierarchy())
 
-The memory works behind any classic cache hierarchy: it puts a PersistUnit in
-front of each core's L1 by itself.
+The memory works on any board. Behind classic caches it puts a PersistUnit in
+front of each core's L1 by itself, and elsewhere it stands alone.
 """
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import _m5
@@ -16,20 +17,23 @@ from gem5.components.cachehierarchies.classic.abstract_classic_cache_hierarchy i
     AbstractClassicCacheHierarchy,
 )
 from gem5.components.memory.abstract_memory_system import AbstractMemorySystem
+from gem5.components.memory.memory import ChanneledMemory
+from gem5.simulate import simulator
 from gem5.utils import requires
 from m5 import objects
 from m5.defines import buildEnv
 
 from . import region, table3
 from .errors import BadInputError, translated
-from .plugin import load
+from .plugin import caution, load
 
 load()
-if not buildEnv["PROTOCOL"]:
+if hasattr(requires, "get_runtime_coherence_protocol") and not buildEnv["PROTOCOL"]:
     # Built without Ruby, gem5 24.0 fails here when it makes any processor.
     requires.get_runtime_coherence_protocol = lambda: None
 
 _CACHE_PARAMS = ("l1", "l2", "llc", "mshrs")
+_DEVICE_PARAMS = ("device", "pcm_", "channels")
 
 
 def _resolve(
@@ -44,45 +48,113 @@ def _resolve(
     return values
 
 
+def _finishing_first(dump: Callable[[], Iterator[bool]]) -> Any:
+    """The library's default at a region's end dumps the statistics and runs on."""
+
+    def generator() -> Iterator[bool]:
+        dumps = dump()
+        while True:
+            for part in objects.Root.getInstance().descendants():
+                if isinstance(part, SecureMemorySystem):
+                    part._kept = part.finish()
+            yield next(dumps)
+
+    return generator
+
+
+# Where each release looks that default up.
+for _home in (simulator, sys.modules.get("gem5.simulate.exit_handler")):
+    if _default := getattr(_home, "dump_stats_generator", None):
+        vars(_home)["dump_stats_generator"] = _finishing_first(_default)
+
+
+def _is_a(part: Any, kind: str) -> bool:
+    """A gem5 has only the classes of the ISAs and CPUs that it was built with."""
+    return isinstance(part, getattr(objects, kind, ()))
+
+
 class SecureMemorySystem(AbstractMemorySystem):
     """Secure NVMM under one scheme.
 
-    `params` are those of `secnvm run` for the model and the PCM. `interface`, a
-    DRAMInterface or an NVMInterface, takes the place of the paper's PCM.
+    `params` are those of `secnvm run` for the model and the PCM. `interface` takes
+    the place of the paper's PCM: a DRAMInterface, an NVMInterface, or one of the
+    library's memories, such as DualChannelDDR4_2400(). `persist_units=False` makes
+    the controller stand alone even where the cores could have units.
     """
 
-    def __init__(self, scheme: str, interface: Any = None, **params: Any) -> None:
+    def __init__(
+        self,
+        scheme: str,
+        interface: Any = None,
+        *,
+        persist_units: bool = True,
+        **params: Any,
+    ) -> None:
         super().__init__()
         with translated():
             name = _m5.secnvm.scheme_name(scheme)
-        own = [*_m5.secnvm.model_parameters(), "device", "pcm_"]
+        own = [*_m5.secnvm.model_parameters(), *_DEVICE_PARAMS, "persistent"]
         self._chosen = _resolve(params, own, "the memory", name)
-        timed = [key for key in params if key.startswith(("device", "pcm_"))]
+        timed = [key for key in params if key.startswith(_DEVICE_PARAMS)]
         if interface is not None and timed:
             raise BadInputError(f"{timed[0]} has no effect beside your own interface")
-        self.secure = objects.SecureMemCtrl(scheme=name)
-        if interface is not None:
+        self._wants_units = persist_units
+        self._kept: dict[str, int | float] | None = None
+        self._interleave = table3.LINE_BYTES
+        self.secure = objects.SecureMemCtrl(
+            scheme=name, range=objects.AddrRange(0, size=self.get_size())
+        )
+        if isinstance(interface, ChanneledMemory):
+            self._adopt(interface)
+        elif isinstance(interface, objects.MemInterface):
             self.mem_ctrl = objects.MemCtrl(dram=interface)
+        elif interface is not None:
+            raise BadInputError(
+                "the interface must be a DRAMInterface, an NVMInterface or a "
+                f"ChanneledMemory, not a {type(interface).__name__}"
+            )
+
+    def _adopt(self, memory: Any) -> None:
+        self.device = memory
+        dram = memory.get_memory_controllers()[0].dram
+        row = int(dram.device_rowbuffer_size) * int(dram.devices_per_rank)
+        by_rows = str(dram.addr_mapping) == "RoRaBaChCo"
+        self._interleave = row if by_rows else memory._intlv_size
 
     def incorporate_memory(self, board: Any) -> None:
-        caches = board.get_cache_hierarchy()
-        if caches is not None and caches.is_ruby():
-            raise BadInputError("Ruby is not supported; use a classic cache hierarchy")
-        if board.is_fullsystem() or type(board.workload) is not objects.X86EmuLinux:
-            raise BadInputError("the secure memory needs X86 syscall emulation")
-        cores = board.get_processor().get_cores()
         self._board = board
-        board.workload = objects.SecureEmuLinux()
-        self.persist_unit = [objects.PersistUnit(controller=self.secure) for _ in cores]
-        table3.configure(self, self._chosen)
-        if any(core.is_kvm_core() for core in cores):
+        mapped = self._chosen["persistent"] == "mapped"
+        if any(_is_a(board.workload, f"{isa}EmuLinux") for isa in ("X86", "Riscv")):
+            board.workload = objects.SecureEmuLinux(mappings_persist=mapped)
+        elif mapped:
+            raise BadInputError("persistent=mapped needs syscall emulation")
+        processor = board.get_processor()
+        cpus = [part for part in processor.descendants() if _is_a(part, "BaseCPU")]
+        caches = board.get_cache_hierarchy()
+        ruby = caches is not None and caches.is_ruby()
+        minor = any(_is_a(cpu, "BaseMinorCPU") for cpu in cpus)
+        if cpus and self._wants_units and not ruby and not minor:
+            self._add_units(cpus, len(processor.get_cores()))
+        device = self.get_memory_controllers() or None
+        table3.configure(self, self._chosen, device, self._interleave)
+        if any(_is_a(cpu, "BaseKvmCPU") for cpu in cpus):
             self.secure.null = False
+
+    def _add_units(self, cpus: Sequence[Any], count: int) -> None:
+        self.persist_unit = [
+            objects.PersistUnit(controller=self.secure) for _ in range(count)
+        ]
+        loose = [cpu for cpu in cpus if _is_a(cpu, "BaseO3CPU") and not cpu.needsTSO]
+        for cpu in loose:
+            cpu.needsTSO = True
+        if loose:
+            caution("the O3 cores get needsTSO, since their persists must be in order")
 
     def adoptOrphanParams(self) -> None:
         """The first step of m5.instantiate(): the board has made its caches by now."""
         super().adoptOrphanParams()
         cores = self._board.get_processor().get_cores()
-        for core, unit in zip(cores, self.persist_unit, strict=True):
+        for core, unit in zip(cores, getattr(self, "persist_unit", []), strict=False):
             core.get_simobject().dcache_port.splice(unit.cpu_side, unit.mem_side)
 
     def switch_cpus(self) -> None:
@@ -93,30 +165,43 @@ class SecureMemorySystem(AbstractMemorySystem):
         m5.drain()
         for old, new in zip(active, idle, strict=True):
             cpus = (core.get_simobject().getCCObject() for core in (old, new))
-            self._board.workload.shareProcess(*cpus)
+            if _is_a(self._board.workload, "SecureEmuLinux"):
+                self._board.workload.shareProcess(*cpus)
         processor.switch()
 
     def finish(self) -> dict[str, int | float]:
-        """Lets the last persist become durable, and gives the model's statistics."""
-        return region.finish(self.secure, self._board.workload)
+        """Lets the last persist become durable, and gives the model's statistics.
+
+        If the library's default has handled the end of a region, they are its.
+        """
+        if self._kept and self.secure.regionEnded():
+            return self._kept
+        return region.finish(self.secure)
 
     def get_mem_ports(self) -> list[tuple[Any, Any]]:
         return [(self.secure.range, self.secure.cpu_side)]
 
     def get_memory_controllers(self) -> list[Any]:
-        return [self.mem_ctrl] if hasattr(self, "mem_ctrl") else []
+        if hasattr(self, "device"):
+            return list(self.device.get_memory_controllers())
+        return list(getattr(self, "mem_ctrl", []))
+
+    def get_mem_interfaces(self) -> list[Any]:
+        return [self.secure]
 
     def get_size(self) -> int:
         return int(self._chosen["capacity"])
 
     def get_uninterleaved_range(self) -> list[Any]:
-        return [objects.AddrRange(0, size=self.get_size())]
+        return [self.secure.range]
 
     def set_memory_range(self, ranges: Sequence[Any]) -> None:
-        if [(int(each.start), each.size()) for each in ranges] != [
-            (0, self.get_size())
-        ]:
-            raise BadInputError("the secure memory must be one range from address 0")
+        if [each.size() for each in ranges] != [self.get_size()]:
+            raise BadInputError(
+                "the secure memory must be one range; set a capacity that the board "
+                "does not split"
+            )
+        self.secure.range = ranges[0]
 
 
 class PaperCacheHierarchy(AbstractClassicCacheHierarchy):
@@ -137,6 +222,11 @@ class PaperCacheHierarchy(AbstractClassicCacheHierarchy):
         return self.membus.cpu_side_ports
 
     def incorporate_cache(self, board: Any) -> None:
+        if board.is_fullsystem():
+            raise BadInputError(
+                "PaperCacheHierarchy has no path to I/O devices; in full system, use "
+                "one of the library's hierarchies"
+            )
         cpus = [core.get_simobject() for core in board.get_processor().get_cores()]
         table3.add_caches(self, self._chosen, cpus)
         for cpu, cache in zip(cpus, self.l1d, strict=True):

@@ -9,6 +9,11 @@ class FailedRunError(Exception):
 
     exit_status = 1
 
+    def __init__(self, message: str, **details: object) -> None:
+        """`details` go into secnvm.json."""
+        super().__init__(message)
+        self.details = details
+
 
 class BadInputError(FailedRunError):
     """An option, the program or this gem5 will not do."""

@@ -14,16 +14,16 @@ from types import ModuleType
 from typing import Any
 
 import _m5
-import m5.internal.params
 import m5.objects
+from m5.util import warn
 
 from secnvm.building import nvmain, plugins
 from secnvm.building.paths import cache_dir
 
 from ._package import ROOT
-from .errors import BadInputError, FailedRunError, translated
+from .errors import FailedRunError, translated
 
-SUPPORTED_RELEASE = "24.0"
+TESTED_RELEASES = ("25.1", "24.0")
 
 
 @functools.cache
@@ -38,7 +38,7 @@ def _recipe() -> Any:
 def _compile(binary: Path, library: Path, scons: Sequence[str]) -> None:
     """Makes `library` appear whole, or not at all. The caller holds the lock."""
     # The objects stay, so that the next change compiles only what it touches.
-    build = library.with_name(f"objects-{_recipe().binary_key(binary)}")
+    build = library.with_name("objects")
     command = [*scons, "-Q", "-s", "-C", str(ROOT), "gem5-plugin"]
     done = subprocess.run(
         [*command, f"GEM5={binary}", f"BUILD={build}"],
@@ -90,6 +90,21 @@ def say(text: str) -> None:
     print(f"secnvm: {text}", file=sys.stderr, flush=True)
 
 
+def caution(text: str) -> None:
+    """Warns, in the form that `secnvm run` passes on."""
+    warn("secnvm: %s", text)
+
+
+@functools.cache
+def _check_release() -> None:
+    version = _m5.core.gem5Version
+    if ".".join(version.split(".")[:2]) not in TESTED_RELEASES:
+        caution(
+            f"this is gem5 {version}, and secnvm is tested only on "
+            f"{' and '.join(TESTED_RELEASES)}; it will try all the same"
+        )
+
+
 def load(
     folder: Path | str | None = None,
     *,
@@ -101,14 +116,9 @@ def load(
     The plug-in is taken from `folder`, by default secnvm's cache. If none there
     fits this gem5 and these sources, the command `scons` compiles one first.
     """
+    _check_release()
     if hasattr(m5.objects, "SecureMemCtrl"):
         return
-    version = _m5.core.gem5Version
-    if not version.startswith(f"{SUPPORTED_RELEASE}."):
-        raise BadInputError(
-            f"this is gem5 {version}, and secnvm needs release {SUPPORTED_RELEASE}"
-        )
-
     with translated():
         folder = Path(folder or cache_dir() / "gem5").absolute()
     library = _provide(folder, scons, notify)
@@ -120,10 +130,11 @@ def load(
             f"cannot load the plug-in: {error}; delete {library} to compile it again"
         ) from None
 
-    # gem5 filled these two modules when it started.
-    for name in set(vars(_m5)) - known:
-        if name.startswith("param_"):
-            _export(getattr(_m5, name), m5.internal.params)
+    # gem5 filled these two modules when it started. 25.1 has only the second.
+    if params := sys.modules.get("m5.internal.params"):
+        for name in set(vars(_m5)) - known:
+            if name.startswith("param_"):
+                _export(getattr(_m5, name), params)
     modules = ROOT / "src/mem/secure/gem5"
     m5.objects.__path__.append(str(modules))
     # The sources may be those of an installed package, which is not ours to write.

@@ -8,13 +8,32 @@ from typing import Any
 
 import m5
 
-from secnvm.building import elf
+from secnvm.building import elf, gem5_operations
 
-from .errors import BadInputError
+from .errors import BadInputError, translated
+
+# As the names of gem5's classes begin.
+_ISAS: dict[int | None, str] = {elf.X86_64: "X86", elf.RISCV: "Riscv"}
 
 
 def _is_utf8(text: str) -> bool:
     return text.encode(errors="replace").decode() == text
+
+
+def isa_of(path: str) -> str:
+    """The prefix of this gem5's classes for the program, such as X86."""
+    isa = _ISAS.get(elf.machine(path))
+    if isa is None:
+        raise BadInputError(
+            f"{path} is not an x86-64 ELF program, nor one for 64-bit RISC-V; for a "
+            "script, name its interpreter"
+        )
+    if not hasattr(m5.objects, f"{isa}O3CPU"):
+        raise BadInputError(
+            f"this gem5 was built without the {isa.upper()} ISA, which {path} needs; "
+            f"use a build for {isa.upper()}, or for ALL"
+        )
+    return isa
 
 
 def find_executable(name: str) -> str:
@@ -26,9 +45,10 @@ def find_executable(name: str) -> str:
         raise BadInputError(f"the program {name} {problem}")
     if not os.access(path, os.R_OK):
         raise BadInputError(f"cannot read {path}")
-    if elf.machine(path) != elf.X86_64:
+    if isa_of(path) == "Riscv" and elf.is_dynamic(path):
         raise BadInputError(
-            f"{path} is not an x86-64 ELF program; for a script, name its interpreter"
+            f"{path} needs RISC-V's libraries, and gem5 would load this host's; link "
+            "it with -static"
         )
     return os.path.abspath(path)
 
@@ -47,6 +67,11 @@ class Program:
     def announces_region(self) -> bool:
         """Whether it carries the note that secnvm_region_begin() leaves."""
         return elf.announces_region(self.executable)
+
+    def holds_operations(self) -> bool:
+        """Whether it holds one of gem5's operations that begin a region."""
+        with translated():
+            return gem5_operations.can_begin_region(self.executable)
 
     def process(self) -> Any:
         if not all(map(_is_utf8, [self.executable, os.getcwd(), *self.command])):

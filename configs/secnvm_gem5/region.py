@@ -8,11 +8,14 @@ from typing import Any
 import _m5
 import m5
 
+from . import operations
 from .errors import BadInputError, FailedRunError
+from .plugin import caution
 
 PROGRAM_EXITED = "exiting with last active thread context"
 REGION_BEGAN = "workbegin"
 REGION_ENDED = "workend"
+RESET = "the program has reset the statistics"
 DURABLE = "the last persist is durable"
 SKIPPED = "the instructions have run"
 SWITCH = "the other CPU must run"
@@ -26,14 +29,14 @@ REPORT_SECONDS = 2.0
 MOST_IDLE_PAUSES = 500
 
 
-def finish(secure: Any, workload: Any) -> dict[str, int | float]:
+def finish(secure: Any, workload: Any = None) -> dict[str, int | float]:
     """Ends the measured region, and simulates until its last persist is durable.
 
     It gives `cycles` and every statistic of the model. A program that has not
-    exited can go on afterwards.
+    exited can go on afterwards. `workload` is not needed.
     """
     secure.endRegion()
-    if workload.running():
+    if secure.running():
         m5.drain()
     else:
         secure.finish()
@@ -51,18 +54,31 @@ def dump_once() -> None:
 class Runner:
     """Drives a system that `table3.build` made, once it is instantiated.
 
-    `marked` says that the program will begin a region.
+    `marked` says that the program will begin a region, which a fast-forward seeks.
+    `may_begin` says that it holds one of gem5's operations that would begin one.
     """
 
+    # Whether a reset of the statistics starts the measurement again.
+    restarts = True
+
     def __init__(
-        self, system: Any, notify: Callable[[str], None] | None, marked: bool = False
+        self,
+        system: Any,
+        notify: Callable[[str], None] | None,
+        marked: bool = False,
+        may_begin: bool = False,
     ) -> None:
         self.system = system
         self.notify = notify
         self.marked = marked
         self.cpus = list(getattr(system, "fast_cpu", system.cpu))
         self.exited = False
+        self.may_begin = may_begin
+        self.began = False
+        self.passed_end = False
         self.ended = False
+        self.quit = False
+        self._operations = operations.Listener()
         self._used = {*self.cpus}
         self._phase = ("", 0)
         self._report_due = 0.0
@@ -77,35 +93,72 @@ class Runner:
             self.notify(f"{phase}, {self._committed() - self._phase[1]:,} instructions")
             self._report_due = time.monotonic() + REPORT_SECONDS
 
-    def _simulate(self, phase: str, *until: str) -> None:
+    def _simulate(self, phase: str, *until: str) -> str:
         """Returns at one of these causes, or when the program has exited with 0."""
         last, idle = self._committed(), 0
         while not self.exited:
             self._report(phase)
-            event = m5.simulate(PAUSE_TICKS)
-            cause = event.getCause()
-            self._note(cause, event.getCode())
-            if cause in until:
-                return
+            event = self._operations.simulate(PAUSE_TICKS)
+            cause = self._note(self._meaning(event.getCause()), event.getCode())
+            if cause in until or (self.quit and not until):
+                return cause
+            if cause in (REGION_BEGAN, RESET):
+                self._pass_over(cause, phase)
             idle = idle + 1 if self._committed() == last else 0
             last = self._committed()
             if idle > MOST_IDLE_PAUSES:
                 raise FailedRunError("the program is stuck: all its threads wait")
+        return PROGRAM_EXITED
 
-    def _note(self, cause: str, code: int) -> None:
+    def _meaning(self, cause: str) -> str:
+        """What one of gem5's operations does to the region."""
+        ahead = (self.marked or self.may_begin) and not self.began
+        if cause == operations.STATISTICS:
+            dumps, resets = self._operations.take()
+            if resets and not self.began:
+                return REGION_BEGAN
+            cause = REGION_ENDED if dumps else RESET
+        elif cause == operations.EXIT:
+            self.quit = not ahead
+            cause = REGION_ENDED
+        elif cause in operations.IGNORED:
+            return PAUSED
+        if ahead and cause == REGION_ENDED:
+            self.passed_end = True
+            return PAUSED
+        if self.ended and cause == REGION_BEGAN:
+            caution("the program has several regions, and only the first is measured")
+        return PAUSED if self.began and cause == REGION_BEGAN else cause
+
+    def _note(self, cause: str, code: int) -> str:
         if cause == PROGRAM_EXITED:
             if code != 0:
                 raise FailedRunError(f"the program exited with status {code}")
             self.exited = True
+        elif cause == operations.FAIL:
+            raise FailedRunError(f"the program called m5_fail with the code {code}")
         elif cause == REGION_ENDED:
             self.ended = True
-        elif cause == REGION_BEGAN and not self.marked:
+        elif cause == REGION_BEGAN:
+            self.began = True
+        elif cause not in (RESET, PAUSED, DRAINED, SKIPPED, SWITCH):
+            raise FailedRunError(f"gem5 stopped early: {cause}")
+        return cause
+
+    def _pass_over(self, cause: str, phase: str) -> None:
+        if self.ended or phase in ("restarting", "finishing"):
+            return
+        if cause == REGION_BEGAN:
             raise BadInputError(
                 "the program began a region that its executable does not announce; "
-                "call secnvm_region_begin() from the executable itself"
+                "call secnvm_region_begin() or gem5's operation from the executable "
+                "itself"
             )
-        elif cause not in (REGION_BEGAN, PAUSED, DRAINED, SKIPPED, SWITCH):
-            raise FailedRunError(f"gem5 stopped early: {cause}")
+        if phase in ("measuring", "sampling"):
+            caution(
+                "the program resets gem5's statistics inside its region, which a "
+                "sampled or a recorded run ignores"
+            )
 
     def _drain(self, phase: str) -> None:
         """As m5.drain(), which would swallow a marker or another core's exit."""
@@ -132,15 +185,23 @@ class Runner:
                 "so nothing is left to measure"
             )
 
+    def _no_region(self) -> BadInputError:
+        if not self.may_begin:
+            return BadInputError(
+                "the program ended without reaching secnvm_region_begin()"
+            )
+        return BadInputError(
+            "the program holds gem5's operations and began no region with them; add "
+            "--whole-program",
+            no_region=True,
+        )
+
     def fast_forward(self, count: int) -> None:
         """Runs to the region and `count` instructions on, with the caches off."""
         if self.marked:
             self._simulate("seeking the region", REGION_BEGAN)
             if self.exited:
-                raise BadInputError(
-                    "the program ended without reaching secnvm_region_begin()"
-                )
-            self.ended = False
+                raise self._no_region()
         self._pass("skipping", count, "--skip")
 
     def switch_to(self, cpus: Any) -> None:
@@ -157,29 +218,51 @@ class Runner:
         if warmup:
             # As in replay, no count then holds a part of the warm-up's work.
             self._pass("warming up", warmup, "--warmup")
-        m5.stats.reset()
-        start = self._committed()
-        if instructions:
-            secure.stopAfter(instructions, True)
-
-        self._simulate("measuring", DRAINED, REGION_ENDED)
+        again = (REGION_BEGAN, RESET) if self.restarts else ()
+        while True:
+            m5.stats.reset()
+            start = self._committed()
+            if instructions:
+                secure.stopAfter(instructions, True)
+            if self.ended:
+                break
+            if self._simulate("measuring", DRAINED, REGION_ENDED, *again) not in again:
+                break
+            self._stop_here("restarting", False)
+        if self.passed_end and not self.began:
+            raise self._no_region()
         stats = self._finish()
         dump_once()
         return {"instructions": self._committed() - start, **stats}
 
     def _finish(self) -> dict[str, int | float]:
-        secure = self.system.secure
         if self.ended:
-            # Another core may have reached the limit, and begun the drain.
-            if _m5.drain.DrainManager.instance().state() != DRAINING:
-                secure.stopAfter(1, True)
-            self._simulate("finishing", DRAINED)
+            self._stop_here("finishing", True)
         self._drain("finishing")
-        return finish(secure, self.system.workload)
+        return finish(self.system.secure)
+
+    def _stop_here(self, phase: str, ends_region: bool) -> None:
+        """Drains after the instruction that has just asked the script for something."""
+        # Another core may have reached the limit, and begun the drain.
+        if _m5.drain.DrainManager.instance().state() != DRAINING:
+            self.system.secure.stopAfter(1, ends_region)
+        self._simulate(phase, DRAINED)
+        self._drain(phase)
+
+    def held_loads(self) -> float:
+        """The share of loads that O3's predictor of dependences has made wait."""
+
+        def count(name: str) -> float:
+            units = (cpu.getCCObject() for cpu in self.system.cpu)
+            return float(
+                sum(u.resolveStat(f"MemDepUnit__0.{name}").value for u in units)
+            )
+
+        return count("conflictingLoads") / max(count("insertedLoads"), 1)
 
     def complete(self) -> None:
         """Lets a program that has ended its region check and print its results."""
-        if not self.ended or self.exited:
+        if not self.ended or self.exited or self.quit:
             return
         if hasattr(self.system, "fast_cpu"):
             self.switch_to(self.system.fast_cpu)

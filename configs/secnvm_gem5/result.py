@@ -24,7 +24,7 @@ def run_and_record(simulate: Callable[[], dict[str, Any]]) -> int:
     try:
         result |= {"status": 0, **simulate()}
     except FailedRunError as error:
-        result |= {"status": error.exit_status, "error": str(error)}
+        result |= {"status": error.exit_status, "error": str(error), **error.details}
         # A model that has failed must not run again, as it would for a dump.
         atexit.unregister(m5.stats.dump)
         print(f"error: {error}", file=sys.stderr)

@@ -7,12 +7,13 @@ import m5
 from m5 import objects
 
 from .region import DRAINED, REGION_ENDED, SWITCH, Runner, dump_once
+from .table3 import cpu_class
 
 
 def add_sampler(system: Any, values: Mapping[str, Any], samples: int) -> None:
     """Gives a one-core system of `table3.build` what a SampledRunner needs."""
     timed = system.cpu
-    system.warm_cpu = objects.X86AtomicSimpleCPU(
+    system.warm_cpu = cpu_class(timed.workload[0], "AtomicSimple")(
         switched_out=True, cpu_id=0, workload=timed.workload
     )
     # So that it is warmed too.
@@ -28,6 +29,8 @@ def add_sampler(system: Any, values: Mapping[str, Any], samples: int) -> None:
 
 
 class SampledRunner(Runner):
+    restarts = False
+
     def measure(self, warmup: int, instructions: int | None) -> dict[str, int | float]:
         """As in a detailed run, but with estimates. The warm-up is only warmed."""
         sampler = self.system.sampler

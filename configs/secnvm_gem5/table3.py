@@ -11,6 +11,7 @@ from m5 import objects
 
 from .errors import BadInputError, translated
 from .plugin import load_nvmain
+from .program import isa_of
 
 Values = Mapping[str, Any]
 
@@ -69,19 +70,24 @@ def _cache(values: Values, name: str, mshrs: int, **more: Any) -> Any:
     )
 
 
-def _o3(values: Values) -> Any:
+def _o3(values: Values, isa: str) -> Any:
     width, window = values["issue_width"], values["window"]
-    cpu = objects.X86O3CPU(
+    cpu = getattr(objects, f"{isa}O3CPU")(
+        # One store at a time, as on x86, since a core's persists are in order.
+        needsTSO=True,
         numROBEntries=window,
         LQEntries=values["load_queue"],
         SQEntries=values["store_buffer"],
         # These keep gem5's proportions, so that the window is the limit.
-        numIQEntries=max(64, window // 3),
         numPhysIntRegs=max(256, window + 64),
         numPhysFloatRegs=max(256, window + 64),
         # Room, not delay: gem5 aborts if results outrun this buffer.
         forwardComSize=max(5, (values["load_queue"] + 8) // width),
     )
+    if hasattr(objects, "IQUnit"):
+        cpu.instQueues = [objects.IQUnit(numEntries=max(64, window // 3))]
+    else:
+        cpu.numIQEntries = max(64, window // 3)
     for stage in STAGES:
         setattr(cpu, f"{stage}Width", width)
     return cpu
@@ -164,6 +170,15 @@ def add_caches(owner: Any, values: Values, cpus: Sequence[Any]) -> None:
         )
 
 
+def cpu_class(process: Any, model: str) -> Any:
+    """Such as X86AtomicSimpleCPU for "AtomicSimple", if the program is for X86."""
+    return getattr(objects, f"{_isa(process)}{model}CPU")
+
+
+def _isa(process: Any) -> str:
+    return isa_of(str(process.executable or process.cmd[0]))
+
+
 def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, Any]:
     """The cores and the caches, with no memory.
 
@@ -179,16 +194,19 @@ def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, A
         clk_domain=objects.SrcClockDomain(
             clock=f"{values['clock_ghz']:f}GHz", voltage_domain=objects.VoltageDomain()
         ),
-        workload=objects.SecureEmuLinux(exit_on_region=True),
+        workload=objects.SecureEmuLinux(
+            mappings_persist=values["persistent"] == "mapped"
+        ),
+        exit_on_work_items=True,
         membus=objects.SystemXBar(),
     )
     cores = range(values["cores"])
-    first = timed = [_o3(values) for _ in cores]
+    first = timed = [_o3(values, _isa(process)) for _ in cores]
     system.cpu = _one_or_all(timed)
     if fast_forward:
         for cpu in timed:
             cpu.switched_out = True
-        first = [objects.X86NonCachingSimpleCPU() for _ in cores]
+        first = [cpu_class(process, "NonCachingSimple")() for _ in cores]
         system.fast_cpu = _one_or_all(first)
     for cpus in (timed, first) if fast_forward else (timed,):
         for core, cpu in enumerate(cpus):
@@ -201,26 +219,34 @@ def build_host(values: Values, process: Any, fast_forward: bool) -> tuple[Any, A
     return system, _one_or_all(first)
 
 
-def configure(owner: Any, values: Values) -> None:
+def configure(
+    owner: Any, values: Values, device: Any = None, interleave: int = LINE_BYTES
+) -> None:
     """Sets up `owner.secure` and `owner.persist_unit`, and adds the device.
 
-    An `owner.mem_ctrl` that exists already is used in place of the paper's PCM.
+    `device`, or an `owner.mem_ctrl` that exists already, is used in place of the
+    paper's PCM. Either may be a list of channels.
     """
     secure = owner.secure
     model = {
         name: values[name] for name in _m5.secnvm.model_parameters() if name in values
     }
     chosen = {k: v for k, v in model.items() if not isinstance(v, _SchemesOwn)}
-    secure.configure(chosen, list(owner.persist_unit))
+    units = list(getattr(owner, "persist_unit", []))
+    secure.configure(chosen, units)
+    for unit in units:
+        unit.combining_buffers = values["mshrs"]
     if values["device"] == "ideal":
         secure.ideal_device = True
     elif values["device"] == "nvmain":
         load_nvmain()
         secure.nvmain_device = True
     else:
-        if not hasattr(owner, "mem_ctrl"):
-            owner.mem_ctrl = pcm(values)
-        secure.connect_device(owner.mem_ctrl)
+        if device is None and not hasattr(owner, "mem_ctrl"):
+            owner.mem_ctrl = _one_or_all(
+                [pcm(values) for _ in range(values["channels"])]
+            )
+        secure.connect_device(device or owner.mem_ctrl, interleave)
 
 
 def build(scheme: str, values: Values, process: Any, fast_forward: bool) -> Any:

@@ -1,6 +1,6 @@
-"""A user's own script for the standard library, with one variation.
+"""A user's own script for the standard library, which switches CPUs.
 
-    gem5.opt own_board.py VARIATION PROGRAM ARGS...
+    gem5.opt own_board.py PROGRAM ARGS...
 
 It prints the statistics of the marked region as one line of JSON.
 """
@@ -28,20 +28,14 @@ from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
 from secnvm_gem5.components import SecureMemorySystem
 
-variation, program, *arguments = sys.argv[1:]
-
-
-class Caches(stock.PrivateL1PrivateL2CacheHierarchy):
-    def is_ruby(self):
-        return variation == "ruby"
-
+program, *arguments = sys.argv[1:]
 
 memory = SecureMemorySystem(
     "o3", m5.objects.NVM_2400_1x64(), epoch_size=0, capacity="1GiB"
 )
-timed = CPUTypes.TIMING if variation == "timing_simple" else CPUTypes.O3
-processor = SimpleSwitchableProcessor(CPUTypes.ATOMIC, timed, 2, ISA.X86)
-board = SimpleBoard("3GHz", processor, memory, Caches("16KiB", "16KiB", "256KiB"))
+processor = SimpleSwitchableProcessor(CPUTypes.ATOMIC, CPUTypes.O3, 2, ISA.X86)
+caches = stock.PrivateL1PrivateL2CacheHierarchy("16KiB", "16KiB", "256KiB")
+board = SimpleBoard("3GHz", processor, memory, caches)
 board.set_se_binary_workload(BinaryResource(program), arguments=arguments)
 stats = {}
 

@@ -60,8 +60,8 @@ SMALL_CACHES = ["l1=4KiB", "l2=16KiB", "llc=64KiB"]
 values = table3.resolve([] if variation.endswith("+paper") else SMALL_CACHES)
 variation = variation.removesuffix("+paper")
 process = objects.Process(cmd=command, output=os.devnull)
-if variation in ("timing_simple", "timing_simple_fences"):
-    table3._o3 = lambda values: objects.X86TimingSimpleCPU()
+if variation == "timing_simple":
+    table3._o3 = lambda values, isa: objects.X86TimingSimpleCPU()
 system, cpu = table3.build_host(values, process, fast_forward=False)
 if variation == "nvm":
     system.mem_ctrl = objects.MemCtrl(dram=objects.NVM_2400_1x64())
@@ -95,8 +95,6 @@ else:
         report["asked"] = CHANGED
     elif variation == "no_tso":
         cpu.needsTSO = False
-    elif variation == "timing_simple_fences":
-        unit.epoch_size = 0
     secure.connect_device(system.mem_ctrl)
     if variation == "small_device":
         system.mem_ctrl.dram.range = objects.AddrRange(2**34, size="8GiB")

@@ -41,10 +41,10 @@ int
 main(int argc, char **argv)
 {
     const long count = argc > 1 ? atol(argv[1]) : 0;
-    if (count < 1 || count > 4)
+    if (count < 1 || count > 8)
         return 2;
     onStack = argc > 2;
-    pthread_t others[4];
+    pthread_t others[8];
     pthread_barrier_init(&start, NULL, count);
     for (long i = 1; i < count; i++) {
         if (pthread_create(&others[i], NULL, work, (void *)i) != 0)

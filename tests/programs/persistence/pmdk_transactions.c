@@ -6,6 +6,10 @@
 
 #include "secnvm.h"
 
+#ifndef TRANSACTIONS
+#define TRANSACTIONS 1000
+#endif
+
 struct Root
 {
     uint64_t counts[4096];
@@ -26,7 +30,7 @@ main(int argc, char **argv)
         secnvm_persistent(pool, PMEMOBJ_MIN_POOL);
     secnvm_region_begin();
     unsigned state = 1;
-    for (int i = 0; i < 1000; i++) {
+    for (int i = 0; i < TRANSACTIONS; i++) {
         state = state * 1103515245 + 12345;
         uint64_t *count = &root->counts[state >> 16 & 4095];
         TX_BEGIN(pool)
@@ -39,7 +43,7 @@ main(int argc, char **argv)
         TX_END
     }
     secnvm_region_end();
-    const int wrong = root->sum != 1000;
+    const int wrong = root->sum != TRANSACTIONS;
     pmemobj_close(pool);
     return wrong;
 }

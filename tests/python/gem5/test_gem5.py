@@ -146,6 +146,12 @@ def test_the_region_is_exact_and_every_statistic_is_in_stats_txt(stores, tmp_pat
         "secure.scheduler.tree_updates",
         "secure.counter_cache.counter_cache_hits",
     } <= shown.keys()
+    assert shown["secure.mac_cache.hits"] == shown["secure.mac_cache.mac_cache_hits"]
+    assert int(shown["secure.persist_latency::samples"]) == 500
+    mean = float(shown["secure.persist_latency::mean"])
+    assert mean == pytest.approx(stats["persist_latency_mean"])
+    buckets = [v for k, v in shown.items() if re.search(r"read_latency::\d", k)]
+    assert sum(map(int, buckets)) == stats["line_reads"]
 
 
 def test_a_fast_forward_skips_exactly_and_leaves_the_caches_cold(stores):
@@ -158,7 +164,7 @@ def test_a_fast_forward_skips_exactly_and_leaves_the_caches_cold(stores):
 def test_insecure_takes_the_cycles_of_stock_gem5(stores, tmp_path):
     stock = own_system(tmp_path, "stock", stores, "e")
     insecure = own_system(tmp_path, "insecure", stores, "e")
-    assert insecure["cycles"] == pytest.approx(stock["cycles"], rel=0.01)
+    assert insecure["cycles"] == stock["cycles"]
 
 
 def test_a_drain_empties_the_model_and_a_reset_clears_it(stores, tmp_path):
@@ -206,14 +212,13 @@ def test_an_nvm_interface_can_be_the_device(stores, tmp_path):
         ("stock_workload", "h", "must be SecureEmuLinux"),
         ("no_tso", "h", "set needsTSO"),
         ("small_device", "h", "connect_device"),
-        ("timing_simple", "f", "aborts at its first clwb"),
-        ("timing_simple_fences", "h", "use X86O3CPU"),
     ],
 )
 def test_an_unsupported_system_is_refused(stores, tmp_path, variation, mode, advice):
     done = gem5(tmp_path, PROGRAMS / "own_system.py", variation, stores, mode)
     assert done.returncode != 0
     assert advice in done.stderr
+    assert "Starting simulation" not in done.stdout + done.stderr
 
 
 def test_the_config_script_runs_by_itself_and_prints_debug_flags(stores, tmp_path):
@@ -248,7 +253,7 @@ def test_a_real_program_gets_its_input_and_gives_its_output_once(cli):
     (warning,) = record["provenance"]["warnings"]
     assert "caches cold" in warning
     assert done.stderr == text + f"secnvm: warning: {warning}\n".encode()
-    assert record["provenance"]["gem5_version"].startswith("24.0")
+    assert record["provenance"]["gem5_version"].startswith(("24.0", "25.1"))
     assert record["metrics"]["slowdown"] >= 1
 
 
@@ -272,8 +277,6 @@ def test_a_panic_is_one_line(stores):
         ({}, {"skip": 10**6}, r"ended [\d,]+ instructions into --skip"),
         ({}, {"warmup": 10**6}, r"ended [\d,]+ instructions into --warmup"),
         ({"page_map": "random"}, {}, "page_map=random .* replay engine only"),
-        ({"channels": 2}, {}, "channels=2 .* replay engine only"),
-        ({"persistent": "mapped"}, {}, "persistent=mapped .* replay engine only"),
         ({"llc": "3MiB"}, {}, "power of two"),
         ({"capacity": "64KiB"}, {}, "more memory than capacity"),
         ({"profile_ipc": 1}, {}, "profile_ipc .* replay engine only"),

@@ -179,6 +179,16 @@ def test_a_restored_run_matches_one_that_carried_on(tmp_path_factory, tmp_path):
     assert other["cycles"] < carried["stats"]["cycles"]
 
 
+def test_a_checkpoint_keeps_the_pages_above_those_that_were_freed(program, tmp_path):
+    command = [program("systems/unmaps")]
+    options = {"checkpoint": tmp_path / "kept", "stdout": tmp_path / "output"}
+    found = []
+    for _ in ("saves", "restores"):
+        found.append(run(command, "sp", {"functional": True}, **options))
+        assert options["stdout"].read_text() == f"{sum(range(65))}\n"
+    assert found[0] == found[1]
+
+
 def test_the_stack_of_every_thread_is_volatile(threads):
     stats = run([threads, "4", "stack"], "sp", IDEAL | {"cores": 4})
     assert stats["stores"] > 3.5 * STACK_STORES
@@ -228,18 +238,7 @@ def test_the_example_for_the_standard_library_runs(marked, tmp_path):
 
 
 def test_the_memory_works_behind_stock_caches_and_a_switch_of_cpus(threads, tmp_path):
-    done = gem5(tmp_path, PROGRAMS / "own_board.py", "o3", threads, "2")
+    done = gem5(tmp_path, PROGRAMS / "own_board.py", threads, "2")
     assert "200 passes, which sum to 300" in done.stdout, done.stderr
     stats = json.loads(done.stdout.splitlines()[-1])
     assert stats["flushes"] == 2 * PASSES <= stats["epochs"]
-
-
-@pytest.mark.parametrize(
-    ("variation", "advice"),
-    [("ruby", "use a classic cache"), ("timing_simple", "use X86O3CPU")],
-)
-def test_a_board_is_refused_before_it_runs(marked, tmp_path, variation, advice):
-    done = gem5(tmp_path, PROGRAMS / "own_board.py", variation, marked)
-    assert done.returncode != 0
-    assert advice in done.stderr
-    assert "Starting simulation" not in done.stderr

@@ -12,7 +12,7 @@ from reproduction import ROOT, needed
 from secnvm.core.files import atomic_output
 from secnvm.gem5.binary import find_gem5
 
-from . import report, runs
+from . import loops, report, runs
 
 KEPT = ROOT / "build/engines"
 
@@ -40,6 +40,8 @@ def write(output: Path, keep: Path = KEPT) -> str:
     with needed():
         find_gem5()
     page, rows = compare(runs.WORKLOADS, {}, keep, "scripts/results engines")
+    with runs.inside(keep, find_gem5()):
+        page += "\n" + "\n\n".join(loops.sections()) + "\n"
     with atomic_output(output / "engines.md") as partial:
         partial.write_text(page)
     with (

@@ -40,6 +40,20 @@ class Histogram
     double mean() const;
     double percentile(double percent) const;
 
+    // Calls visit(mean, samples) for each bucket that holds any, in order.
+    template <typename Visit>
+    void
+    forEach(const Visit &visit) const
+    {
+        for (const Bucket &bucket : buckets) {
+            if (bucket.count > 0) {
+                visit(static_cast<double>(bucket.sum) /
+                          static_cast<double>(bucket.count),
+                      bucket.count);
+            }
+        }
+    }
+
   private:
     static constexpr unsigned StepBits = 7;
     static constexpr uint64_t Steps = uint64_t(1) << StepBits;

@@ -19,6 +19,7 @@ Histogram &
 Stats::distribution(const StatInfo &info)
 {
     Histogram &histogram = histograms.emplace_back();
+    distributions.push_back(info);
     formula({info.group, info.name + "_mean", info.unit, info.help + ", mean"},
             [&histogram] { return histogram.mean(); });
     for (const int percent : {50, 95, 99}) {

@@ -101,6 +101,8 @@ class Stats
     // A sampled run overwrites these with its estimates for the whole run.
     std::deque<Counter> counters;
     std::deque<Histogram> histograms;
+    // What each of those measures.
+    std::vector<StatInfo> distributions;
     // Formulas take this for the time measured, if it is set.
     std::optional<Cycles> estimatedTime;
 

@@ -1,14 +1,16 @@
-"""The system's `workload`, in place of X86EmuLinux."""
+"""The system's `workload`, in place of X86EmuLinux or RiscvEmuLinux."""
 
 from typing import Any
 
-from m5.objects.X86SeWorkload import X86EmuLinux
-from m5.params import Param
+import m5.objects
+from m5.objects.Workload import SEWorkload
+from m5.params import NULL, Param
 from m5.proxy import Parent
 from m5.SimObject import PyBindMethod
+from m5.util import fatal
 
 
-class SecureEmuLinux(X86EmuLinux):
+class SecureEmuLinux(SEWorkload):
     """Emulates Linux, and sees the markers of secnvm.h and threads' stacks."""
 
     type = "SecureEmuLinux"
@@ -16,6 +18,7 @@ class SecureEmuLinux(X86EmuLinux):
     cxx_class = "gem5::SecureEmuLinux"
     cxx_exports = [  # noqa: RUF012
         PyBindMethod("running"),
+        PyBindMethod("persistsHeapBesideFile"),
         PyBindMethod("shareProcess"),
         PyBindMethod("checkpointObstacle"),
         PyBindMethod("openedFiles"),
@@ -27,8 +30,27 @@ class SecureEmuLinux(X86EmuLinux):
         "A region's begin and end leave the simulation loop, with the causes "
         "workbegin and workend",
     )
+    mappings_persist = Param.Bool(
+        False,
+        "As persistent=mapped: only shared file mappings and marked ranges persist",
+    )
+    emulator = Param.SEWorkload(
+        NULL, "gem5's own workload for the CPUs' ISA, which m5.instantiate() fills in"
+    )
 
-    @classmethod
-    def _is_compatible_with(cls, obj: Any) -> bool:
-        # SEWorkload.init_compatible() fails if two classes claim a program.
-        return False
+    def adoptOrphanParams(self) -> None:
+        """The first step of m5.instantiate()."""
+        if self.emulator is NULL:
+            self.emulator = self._stock()(remote_gdb_port=Parent.remote_gdb_port)
+        super().adoptOrphanParams()
+
+    def _stock(self) -> Any:
+        parts = self.get_parent().descendants()
+        kinds = {base.__name__ for part in parts for base in type(part).__mro__}
+        for isa in ("X86", "Riscv"):
+            if f"{isa}CPU" in kinds:
+                return getattr(m5.objects, f"{isa}EmuLinux")
+        fatal(
+            "SecureEmuLinux needs X86 or RISC-V CPUs; otherwise use gem5's own "
+            "workload, and persist_on=writeback"
+        )

@@ -7,6 +7,7 @@ no SimObject has, such as a scheme's own, go in `SecureMemCtrl.settings`. One
 that chooses a part has the scheme's default until it is set.
 """
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,10 +16,20 @@ from m5.objects.MemCtrl import MemCtrl
 from m5.objects.SecureParameters import MODEL_PARAMETERS
 from m5.objects.System import System
 from m5.objects.XBar import BaseXBar
-from m5.params import AddrRange, Param, RequestPort, ResponsePort, VectorParam
+from m5.params import (
+    AddrRange,
+    Param,
+    RequestPort,
+    ResponsePort,
+    VectorParam,
+    VectorRequestPort,
+)
 from m5.proxy import Parent
 from m5.SimObject import PyBindMethod, SimObject
-from m5.util import fatal
+from m5.util import fatal, warn
+
+# Devices lie far above any memory, each in a place of its own.
+_DEVICE_PLACES = itertools.count(1 << 52, 1 << 52)
 
 
 def _declared(owner: str) -> dict[str, Any]:
@@ -80,6 +91,8 @@ class SecureMemCtrl(AbstractMemory):
         PyBindMethod("cancelStop"),
         PyBindMethod("endRegion"),
         PyBindMethod("finish"),
+        PyBindMethod("regionEnded"),
+        PyBindMethod("running"),
         PyBindMethod("results"),
         PyBindMethod("resolved"),
     ]
@@ -89,7 +102,7 @@ class SecureMemCtrl(AbstractMemory):
     null = True
 
     cpu_side = ResponsePort("To the memory bus")
-    mem_side = RequestPort("To the MemCtrl that times data and metadata")
+    mem_side = VectorRequestPort("To the MemCtrls that time data and metadata")
 
     scheme = Param.String("The scheme's name, as `secnvm list` gives it")
     settings = VectorParam.String([], "Further parameters, each as key=value")
@@ -137,7 +150,7 @@ class SecureMemCtrl(AbstractMemory):
         homes = self.homes(units)
         for name, value in values.items():
             if name == "capacity":
-                self.range = AddrRange(0, size=value)
+                self.range = AddrRange(self.range.start, size=value)
             elif name not in homes:
                 self.settings = [*self.settings, f"{name}={value}"]
             for owner, param in homes.get(name, []):
@@ -157,7 +170,10 @@ class SecureMemCtrl(AbstractMemory):
         if problem := self.unsupported():
             fatal("%s: %s", self.path(), problem)
         self.model_settings = self._settings(self._units())
-        memories = _memories_behind(self.mem_side)
+        if limit := self._limit():
+            warn("secnvm: %s", limit)
+        ports = self.mem_side.elements
+        memories = [each for port in ports for each in _memories_behind(port)]
         if all(isinstance(each, MemCtrl) for each in memories):
             self.device_ctrls = [each.path() for each in memories]
 
@@ -169,21 +185,20 @@ class SecureMemCtrl(AbstractMemory):
             unit.unproxyParams()
         return [unit for unit in units if unit.controller is self]
 
-    def unsupported(self) -> str | None:
-        """What is wrong with the system, its switched-out CPUs included."""
+    def _every(self, *kinds: str) -> list[Any]:
+        return [
+            part
+            for part in self.system_of().descendants()
+            if any(base.__name__ in kinds for base in type(part).__mro__)
+        ]
+
+    def _resolved(self) -> Any:
         import _m5
 
-        parts = list(self.system_of().descendants())
+        return _m5.secnvm.resolve(self._settings(self._units()), str(self.scheme))
 
-        def every(*kinds: str) -> list[Any]:
-            return [
-                part
-                for part in parts
-                if any(base.__name__ in kinds for base in type(part).__mro__)
-            ]
-
-        if every("RubySystem", "RubyPort"):
-            return "Ruby is not supported; use gem5's classic caches"
+    def unsupported(self) -> str | None:
+        """What is wrong with the system, its switched-out CPUs included."""
         units = self._units()
         for unit in units[1:]:
             if self._settings([unit]) != self._settings(units):
@@ -192,33 +207,61 @@ class SecureMemCtrl(AbstractMemory):
                     "must agree"
                 )
         try:
-            values = _m5.secnvm.resolve(self._settings(units), str(self.scheme))
+            values = self._resolved()
         except (ValueError, RuntimeError) as error:
             return str(error)
-        if every("BaseCPU") and not every("SecureEmuLinux"):
+        if self.image_file:
+            return "image_file would pass the model by; load it with the workload"
+        if self._every("BaseKvmCPU") and values["functional"]:
+            return "KVM writes memory unseen, so functional=true needs an atomic CPU"
+        if self._every("BaseKvmCPU") and self.null:
+            return "KVM needs gem5's own backing store; set null=False"
+        per_store = values["persist_on"] == "store"
+        if units:
+            return self._unfit_for_units(per_store)
+        cpus = [cpu for cpu in self._every("BaseCPU") if not cpu.switched_out]
+        if cpus and per_store:
+            return (
+                f"{self.scheme} persists each store, and there are 0 persist units "
+                f"for {len(cpus)} CPUs; give each O3 or TimingSimple CPU one, in "
+                "front of classic caches, or use a scheme such as leaf, or set "
+                "persist_on=writeback"
+            )
+        return None
+
+    def _unfit_for_units(self, per_store: bool) -> str | None:
+        instead = "or leave the PersistUnits out, with persist_on=writeback"
+        if self._every("RubySystem"):
+            return f"Ruby ignores flushes; use gem5's classic caches, {instead}"
+        disorder = "may complete stores out of program order"
+        for cpu in self._every("BaseMinorCPU"):
+            return f"{cpu} {disorder}; use an O3 or a TimingSimple CPU, {instead}"
+        for cpu in self._every("BaseO3CPU"):
+            if not cpu.needsTSO:
+                return f"{cpu} {disorder}; set needsTSO, {instead}"
+        if per_store and self._every("Process") and not self._every("SecureEmuLinux"):
             return (
                 "the system's workload must be SecureEmuLinux(), which sees markers "
-                "and threads' stacks; only X86 syscall emulation is supported"
+                "and threads' stacks, unless you set persist_on=writeback"
             )
-        if every("BaseKvmCPU") and values["functional"]:
-            return "KVM writes memory unseen, so functional=true needs an atomic CPU"
-        if every("BaseKvmCPU") and self.null:
-            return "KVM needs gem5's own backing store; set null=False"
-        for cpu in every("BaseMinorCPU"):
-            return f"{cpu} may complete stores out of program order; use X86O3CPU"
-        for cpu in every("BaseO3CPU"):
-            if not cpu.needsTSO:
-                return f"{cpu} may complete stores out of program order; set needsTSO"
-        needs_fences = (
-            values["epoch_size"] == 0
-            or values["flush"] == "explicit"
-            or values["fence"] == "durable"
-        )
-        for cpu in every("BaseTimingSimpleCPU") if needs_fences else []:
-            return (
-                "epoch_size=0, flush=explicit and fence=durable depend on fences, "
-                f"which {cpu} does not show; use X86O3CPU"
+        return None
+
+    def _limit(self) -> str | None:
+        """What the controller cannot see in this system."""
+        import _m5
+
+        if self._units():
+            if self._resolved()["persist_on"] == "store" and not self._every("Process"):
+                return "in full system every store is persistent, the stacks' too"
+        elif self._every("BaseCPU") and _m5.secnvm.persists_write_backs(
+            self._settings(), str(self.scheme)
+        ):
+            lost = (
+                "Ruby ignores flushes, so only evictions persist"
+                if self._every("RubySystem")
+                else "gem5's caches may lose a flush, or abort on one"
             )
+            return f"with no PersistUnit, no fence waits for a persist, and {lost}"
         return None
 
     def system_of(self) -> Any:
@@ -228,29 +271,46 @@ class SecureMemCtrl(AbstractMemory):
         return owner
 
     def device_range(self) -> AddrRange:
-        """Where the device lies: above `range`, and large enough for metadata."""
+        """Where the device lies: above all memory, and large enough for metadata."""
         import _m5
 
         size = _m5.secnvm.device_bytes(
             self._settings(), self._values.get("scheme", "secure_wb")
         )
-        return AddrRange(1 << size.bit_length(), size=size)
+        if not hasattr(self, "_device_place"):
+            self._device_place = next(_DEVICE_PLACES)
+        # So that channels can share it evenly.
+        return AddrRange(self._device_place, size=size + -size % 2**20)
 
-    def connect_device(self, mem_ctrl: Any) -> None:
+    def connect_device(self, mem_ctrl: Any, interleave: int = 64) -> None:
         """Puts a MemCtrl behind this controller. Set all parameters first.
 
-        The device then models time only, and takes none of the host's memory.
+        Several are channels, which take `interleave` bytes each in turn. The device
+        then models time only, and takes none of the host's memory.
         """
-        mem_ctrl.dram.range = self.device_range()
-        mem_ctrl.dram.null = True
-        mem_ctrl.dram.conf_table_reported = False
-        mem_ctrl.dram.kvm_map = False
-        self.device_write_queue = int(mem_ctrl.dram.write_buffer_size)
-        self.mem_side = mem_ctrl.port
+        channels = list(mem_ctrl)
+        for count in (len(channels), interleave):
+            if count < 1 or count & (count - 1) or interleave < 64:
+                fatal("channels come in powers of two, and take 64 bytes or more")
+        whole, bits = self.device_range(), len(channels).bit_length() - 1
+        for index, channel in enumerate(channels):
+            if channel.type != "MemCtrl":
+                fatal("the device must be of plain MemCtrls, not %s", channel.type)
+            channel.dram.range = AddrRange(
+                whole.start,
+                size=whole.size(),
+                masks=[interleave << bit for bit in range(bits)],
+                intlvMatch=index,
+            )
+            channel.dram.null = True
+            channel.dram.conf_table_reported = False
+            channel.dram.kvm_map = False
+            self.mem_side = channel.port
+        self.device_write_queue = sum(int(c.dram.write_buffer_size) for c in channels)
 
 
 class PersistUnit(SimObject):
-    """Goes between a CPU's dcache_port and its L1. Every CPU needs one."""
+    """Goes between a CPU's dcache_port and its L1. Every CPU has one, or none."""
 
     type = "PersistUnit"
     cxx_header = "mem/secure/gem5/persist_unit.hh"
@@ -261,5 +321,8 @@ class PersistUnit(SimObject):
 
     system = Param.System(Parent.any, "The system that the CPU belongs to")
     controller = Param.SecureMemCtrl(Parent.any, "Where persists go")
+    combining_buffers = Param.Unsigned(
+        16, "Lines of non-temporal stores that may wait for a fence"
+    )
 
     locals().update(_declared("persist_unit"))

@@ -6,7 +6,7 @@ from m5.SimObject import PyBindMethod, SimObject
 
 
 class TraceRecorder(SimObject):
-    """Writes the binary trace of one X86O3CPU, from start() to finish()."""
+    """Writes the binary trace of one O3 CPU, from start() to finish()."""
 
     type = "TraceRecorder"
     cxx_header = "mem/secure/gem5/trace_recorder.hh"

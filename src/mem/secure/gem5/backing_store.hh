@@ -8,7 +8,9 @@
 #define SECNVM_GEM5_BACKING_STORE_HH
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <vector>
 
 namespace gem5
 {
@@ -28,13 +30,26 @@ class BackingStore
         return bytes;
     }
 
-    // Nothing from `used` on has been written. A failure is fatal.
-    void save(const std::string &path, uint64_t used) const;
+    // Every write to data() must be noted, since no other page is saved.
+    void
+    noteWrite(uint64_t offset)
+    {
+        written[offset / ChunkBytes] = true;
+    }
+
+    // Visits the offset of each page that holds more than zeros.
+    void forEachPage(const std::function<void(uint64_t)> &visit) const;
+
+    // A failure is fatal.
+    void save(const std::string &path) const;
     void load(const std::string &path);
 
   private:
+    static constexpr uint64_t ChunkBytes = 1 << 18;
+
     const uint64_t size;
     uint8_t *bytes;
+    std::vector<bool> written;
 };
 
 } // namespace gem5

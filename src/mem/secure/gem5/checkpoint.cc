@@ -3,8 +3,6 @@
 #include "mem/secure/gem5/packed_file.hh"
 #include "mem/secure/nvmm/organization/counters/split.hh"
 #include "mem/secure/nvmm/snapshot.hh"
-#include "sim/se_workload.hh"
-#include "sim/system.hh"
 
 namespace gem5
 {
@@ -108,14 +106,8 @@ saveCheckpoint(CheckpointOut &cp, const memory::AbstractMemory &owner,
     paramOut(cp, "ownStore", store != nullptr);
     const std::string stem = CheckpointIn::dir() + "/" + owner.name();
     saveSnapshot(stem + ".model", model.snapshot());
-    if (!store)
-        return;
-    // Syscall emulation hands out pages from the bottom, and takes none back.
-    const auto *pages =
-        dynamic_cast<const SEWorkload *>(owner.system()->workload);
-    store->save(stem + ".pages", pages
-                                     ? pages->memSize() - pages->freeMemSize()
-                                     : owner.size());
+    if (store)
+        store->save(stem + ".pages");
 }
 
 void

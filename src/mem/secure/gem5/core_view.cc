@@ -6,6 +6,7 @@
 #include "cpu/o3/cpu.hh"
 #include "cpu/o3/dyn_inst.hh"
 #include "cpu/simple/base.hh"
+#include "cpu/simple/exec_context.hh"
 #include "mem/secure/gem5/release.hh"
 #include "mem/secure/gem5/secure_emu_linux.hh"
 #include "params/BaseO3CPU.hh"
@@ -14,15 +15,15 @@
 namespace gem5
 {
 
-CoreView::CoreView(System &system, std::function<void()> on_fence)
-    : system(system), onFence(std::move(on_fence))
+CoreView::CoreView(System &system, std::function<void()> on_fence,
+                   SyncHandler on_sync)
+    : system(system), onFence(std::move(on_fence)), onSync(std::move(on_sync))
 {}
 
 void
 CoreView::follow(Port &port)
 {
     workload = dynamic_cast<SecureEmuLinux *>(system.workload);
-    fatal_if(!workload, "%s.workload must be a SecureEmuLinux", system.name());
     commits.reset();
     atomicWrite = nullptr;
     helped = false;
@@ -38,6 +39,9 @@ CoreView::follow(Port &port)
              "%s has several hardware threads, whose persists cannot be told "
              "apart; use one CPU for each thread",
              current->name());
+    simple = dynamic_cast<BaseSimpleCPU *>(current);
+    if (workload)
+        workload->listenForSyncs(*current->getContext(0), onSync);
     if (!system.isTimingMode()) {
         using Commit = std::pair<SimpleThread *, const StaticInstPtr>;
         if (onCommit && !system.bypassCaches()) {
@@ -50,13 +54,20 @@ CoreView::follow(Port &port)
         return;
     }
 
-    if (!dynamic_cast<o3::CPU *>(current)) {
-        fatal_if(!dynamic_cast<BaseSimpleCPU *>(current),
-                 "%s may complete stores out of program order; use X86O3CPU "
-                 "or X86TimingSimpleCPU",
-                 current->name());
+    if (simple) {
+        commits =
+            listen<uint64_t>(current->getProbeManager(), "RetiredInsts",
+                             [this](const uint64_t &) {
+                                 openingFenceSeen = false;
+                                 if (simple->curStaticInst->isWriteBarrier())
+                                     onFence();
+                             });
         return;
     }
+    fatal_if(!dynamic_cast<o3::CPU *>(current),
+             "%s may complete stores out of program order; use an O3 or a "
+             "TimingSimple CPU",
+             current->name());
     fatal_if(!static_cast<const BaseO3CPUParams &>(current->params()).needsTSO,
              "%s may complete stores out of program order; set needsTSO",
              current->name());
@@ -84,6 +95,64 @@ CoreView::committed(const StaticInst &inst, const Request *write)
                      !inst.isNop() && !inst.isInstPrefetch(),
                  write);
     }
+}
+
+void
+CoreView::noteTimedAccess()
+{
+    if (!simple || !simple->curMacroStaticInst || openingFenceSeen)
+        return;
+    const MicroPC now = simple->threadInfo[0]->thread->pcState().microPC();
+    for (MicroPC before = 0; !isRomMicroPC(now) && before < now; before++) {
+        if (simple->curMacroStaticInst->fetchMicroop(before)->isWriteBarrier())
+            openingFenceSeen = true;
+    }
+    if (openingFenceSeen)
+        onFence();
+}
+
+// gem5 decodes them as ordinary stores, so only their names tell.
+bool
+CoreView::isNonTemporal(StaticInst *macro_op)
+{
+    if (!macro_op)
+        return false;
+    const std::string name = macro_op->getName();
+    return name.rfind("movnt", 0) == 0 || name.rfind("maskmov", 0) == 0;
+}
+
+bool
+CoreView::isNonTemporal(PacketPtr store) const
+{
+    if (simple)
+        return isNonTemporal(simple->curMacroStaticInst.get());
+    auto *request = static_cast<o3::LSQ::LSQRequest *>(store->senderState);
+    return isNonTemporal(request->instruction()->macroop.get());
+}
+
+void
+CoreView::noteDirty(const Request &request, bool dirty)
+{
+    if (!workload || !request.hasVaddr())
+        return;
+    SharedFiles &files = workload->filesOf(*current->getContext(0));
+    if (dirty) {
+        files.stored({secnvm::lineOf(request.getVaddr()),
+                      secnvm::lineOf(request.getPaddr())});
+    } else {
+        files.flushed(request.getVaddr());
+    }
+}
+
+void
+CoreView::checkVolatile(const Request &request) const
+{
+    warn_if_once(
+        workload && request.hasVaddr() &&
+            workload->isMarked(*current->getContext(0), request.getVaddr()),
+        "secnvm: the program stores to persistent memory whose pages lie "
+        "outside the SecureMemCtrl's range, so those stores do not persist; "
+        "place them with Process.map()");
 }
 
 unsigned
@@ -121,7 +190,7 @@ CoreView::helpToDrain()
 bool
 CoreView::onStack(const Request &request) const
 {
-    return request.hasVaddr() &&
+    return workload && request.hasVaddr() &&
            workload->isVolatile(*current->getContext(0), request.getVaddr());
 }
 

@@ -8,12 +8,14 @@
 #include <memory>
 
 #include "mem/port.hh"
+#include "mem/secure/gem5/shared_files.hh"
 #include "sim/probe/probe.hh"
 
 namespace gem5
 {
 
 class BaseCPU;
+class BaseSimpleCPU;
 class SecureEmuLinux;
 class StaticInst;
 class System;
@@ -21,7 +23,10 @@ class System;
 class CoreView
 {
   public:
-    CoreView(System &system, std::function<void()> on_fence);
+    using SyncHandler = std::function<void(const SharedFiles::Lines &)>;
+
+    CoreView(System &system, std::function<void()> on_fence,
+             SyncHandler on_sync);
 
     // Follows the CPU whose data port is the peer of `port`. A switch of CPUs
     // moves ports but not listeners, so this is called again after each. It
@@ -40,6 +45,19 @@ class CoreView
         atomicWrite = &request;
     }
 
+    // To be called for each timed request. A simple CPU shows the fence that
+    // opens a locked instruction in no other way.
+    void noteTimedAccess();
+
+    // Whether a store that is leaving the CPU is x86's movnti or of its kin.
+    bool isNonTemporal(PacketPtr store) const;
+    static bool isNonTemporal(StaticInst *macro_op);
+
+    // Tells whether a sync would have to flush the request's line.
+    void noteDirty(const Request &request, bool dirty);
+    // For a store to another memory: warns if it was meant to persist.
+    void checkVolatile(const Request &request) const;
+
     // The stores that have committed and not yet left the CPU.
     unsigned waitingStores() const;
 
@@ -47,12 +65,6 @@ class CoreView
     cpu() const
     {
         return *current;
-    }
-
-    bool
-    showsFences() const
-    {
-        return commits != nullptr;
     }
 
     // Whether the CPU has exited or drained, and so has no store to come.
@@ -71,8 +83,13 @@ class CoreView
 
     System &system;
     const std::function<void()> onFence;
-    const SecureEmuLinux *workload = nullptr;
+    const SyncHandler onSync;
+    // Null under gem5's own workloads, where every store is persistent.
+    SecureEmuLinux *workload = nullptr;
     BaseCPU *current = nullptr;
+    // The same CPU, unless it is O3.
+    BaseSimpleCPU *simple = nullptr;
+    bool openingFenceSeen = false;
     std::shared_ptr<ProbeListener> commits;
     const Request *atomicWrite = nullptr;
     bool helped = false;

@@ -32,6 +32,9 @@ class DebugObserver : public secnvm::nvmm::Observer
     void
     stored(unsigned core, const Store &store, bool persistent) override
     {
+        // A write that was not announced comes as a store of core 0's.
+        if (units.empty())
+            return;
         DPRINTFS(PersistUnit, units[core], "store %#x, %d bytes%s\n",
                  store.addr, store.size, persistent ? "" : ", not persistent");
     }

@@ -25,6 +25,14 @@ ModelClock::post(const secnvm::Callback &callback, Tick delay)
 }
 
 void
+ModelClock::deliver(const secnvm::Callback &callback)
+{
+    const Call call(*this);
+    queue.at(now(), callback);
+    queue.runUntil(now());
+}
+
+void
 ModelClock::runAhead()
 {
     queue.runUntil(now());

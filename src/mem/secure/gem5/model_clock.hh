@@ -63,6 +63,9 @@ class ModelClock
     // that is at least `delay` away.
     void post(const secnvm::Callback &callback, Tick delay = 0);
 
+    // The same within this call, in the cycle in progress.
+    void deliver(const secnvm::Callback &callback);
+
     // Runs every event at once. The cycles that they take are none of gem5's,
     // so the model's clock is ahead by those from then on.
     void runAhead();

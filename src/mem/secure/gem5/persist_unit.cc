@@ -1,5 +1,9 @@
 #include "mem/secure/gem5/persist_unit.hh"
 
+#include <algorithm>
+#include <memory>
+#include <utility>
+
 #include "base/logging.hh"
 #include "cpu/base.hh"
 #include "mem/secure/gem5/secure_mem_ctrl.hh"
@@ -7,23 +11,14 @@
 
 namespace gem5
 {
-namespace
-{
-
-// An uncacheable write reaches the controller by itself.
-bool
-isCachedStore(PacketPtr pkt)
-{
-    return pkt->isWrite() && !pkt->req->isUncacheable();
-}
-
-} // anonymous namespace
 
 PersistUnit::PersistUnit(const Params &p)
     : SimObject(p), controller(*p.controller), system(*p.system),
       core(controller.addUnit(*this)), cpuSide(*this), memSide(*this),
-      view(system, [this] { fence(); }),
-      answerEvent([this] { answer(); }, name() + ".answer"),
+      view(
+          system, [this] { fence(); },
+          [this](const SharedFiles::Lines &lines) { sync(lines); }),
+      wakeEvent([this] { advance(); }, name() + ".wake"),
       watchEvent([this] { watchDrain(); }, name() + ".watch")
 {}
 
@@ -42,6 +37,8 @@ PersistUnit::init()
 {
     fatal_if(!cpuSide.isConnected() || !memSide.isConnected(),
              "%s must be connected to a CPU and to its L1 data cache", name());
+    fatal_if(params().combining_buffers == 0,
+             "%s needs at least one of its combining_buffers", name());
 }
 
 void
@@ -53,9 +50,9 @@ PersistUnit::startup()
 DrainState
 PersistUnit::drain()
 {
-    if (system.isTimingMode() && view.showsFences())
+    if (system.isTimingMode())
         reschedule(watchEvent, controller.nextCycle(), true);
-    return answers.empty() ? DrainState::Drained : DrainState::Draining;
+    return idle() ? DrainState::Drained : DrainState::Draining;
 }
 
 // The CPU's thread may have exited before the drain, or may exit during it.
@@ -79,65 +76,146 @@ PersistUnit::followCpu()
 {
     view.follow(cpuSide);
     backdoorGiven = false;
-    if (!system.isTimingMode())
-        return;
-
-    const std::string cpu = view.cpu().name();
-    fatal_if(view.cpu().clockPeriod() != controller.clockPeriod(),
+    fatal_if(system.isTimingMode() &&
+                 view.cpu().clockPeriod() != controller.clockPeriod(),
              "%s counts core cycles, so it must have the clock of %s",
-             controller.name(), cpu);
-    if (!view.showsFences()) {
-        const secnvm::ParamSet &values = controller.values();
-        fatal_if(values.count("epoch_size") == 0 ||
-                     values.is("flush", "explicit") ||
-                     values.is("fence", "durable"),
-                 "epoch_size=0, flush=explicit and fence=durable depend on "
-                 "fences, which %s does not show; use X86O3CPU",
-                 cpu);
-        warn("%s does not show its fences, so they end no epoch, and gem5 "
-             "aborts at its first clwb or clflush; X86O3CPU has neither limit",
-             cpu);
-    }
+             controller.name(), view.cpu().name());
+}
+
+bool
+PersistUnit::idle() const
+{
+    return answers.empty() && toFlush.empty() && flushing == 0 &&
+           fencesOwed == 0 && !controller.gate().holds(core);
+}
+
+bool
+PersistUnit::isSecure(Addr addr) const
+{
+    return addr - controller.start() < controller.size();
+}
+
+bool
+PersistUnit::isSecureStore(PacketPtr pkt) const
+{
+    return pkt->isWrite() && isSecure(pkt->getAddr());
 }
 
 bool
 PersistUnit::request(PacketPtr pkt)
 {
-    if (!pkt->isClean())
-        return memSide.sendTimingReq(pkt);
-
-    fatal_if(!view.showsFences(),
-             "gem5 cannot run clwb or clflush on %s; use X86O3CPU",
-             view.cpu().name());
-    const Addr line = secnvm::lineOf(pkt->getAddr());
-    if (!memSide.sendTimingReq(pkt))
+    cpuWaiting = cacheBusy;
+    if (cacheBusy)
         return false;
+    view.noteTimedAccess();
+    const bool stores = isSecureStore(pkt);
+    if (stores)
+        pending.push_back({pkt->req.get(), view.isNonTemporal(pkt)});
+    else if (pkt->isWrite())
+        view.checkVolatile(*pkt->req);
+
+    const bool flushes = pkt->isClean();
+    if (fencesOwed > 0 && (flushes || pkt->needsWritable())) {
+        behindFence.push_back(pkt);
+        return true;
+    }
+    if (!controller.gate().admits(core, pkt)) {
+        controller.gate().hold(core, pkt);
+    } else if (!send(pkt)) {
+        if (stores)
+            pending.pop_back();
+        cpuWaiting = true;
+        return false;
+    }
     // Reported now, so that the model hears of it before the write-back that
     // it causes. It leaves the CPU only after every older store's answer.
-    assert(answers.empty());
-    const ModelClock::Call call(controller.clock());
-    controller.model().flush(core, line);
+    if (flushes)
+        reportFlush(*pkt->req);
     return true;
 }
 
-void
-PersistUnit::fence()
+bool
+PersistUnit::send(PacketPtr pkt)
 {
-    assert(answers.empty());
-    if (controller.warming().active()) {
-        controller.warming().add(secnvm::WarmStep::Fence);
-        return;
+    const bool stores = isSecureStore(pkt);
+    cacheBusy = !memSide.sendTimingReq(pkt);
+    if (cacheBusy)
+        return false;
+    if (stores)
+        controller.ledger().sent(secnvm::lineOf(pkt->getAddr()));
+    controller.gate().sent(core, pkt);
+    return true;
+}
+
+// The model or a cache is running, and what follows may call it.
+void
+PersistUnit::wake()
+{
+    reschedule(wakeEvent, curTick(), true);
+}
+
+void
+PersistUnit::resume()
+{
+    holding = false;
+    wake();
+    controller.llcPort().retrySoon();
+}
+
+void
+PersistUnit::advance()
+{
+    answer();
+    LineGate &gate = controller.gate();
+    while (!holding && !toFlush.empty() &&
+           flushing < params().combining_buffers) {
+        PacketPtr pkt = packetOf(toFlush.pop());
+        flushing++;
+        gate.hold(core, pkt);
+        reportFlush(*pkt->req);
     }
-    const ModelClock::Call call(controller.clock());
-    controller.model().fence(core);
+    if (toFlush.empty() && flushing == 0) {
+        for (; fencesOwed > 0; fencesOwed--)
+            reportFence();
+        for (PacketPtr pkt : std::exchange(behindFence, {})) {
+            gate.hold(core, pkt);
+            if (pkt->isClean())
+                reportFlush(*pkt->req);
+        }
+    }
+    for (PacketPtr pkt = nullptr; !cacheBusy && (pkt = gate.next(core));) {
+        if (send(pkt))
+            controller.wakeUnits();
+    }
+    if (drainState() == DrainState::Draining && idle())
+        signalDrainDone();
+}
+
+void
+PersistUnit::cacheHasRoom()
+{
+    cacheBusy = false;
+    if (controller.gate().holds(core))
+        advance();
+    if (!cacheBusy && std::exchange(cpuWaiting, false))
+        cpuSide.sendRetryReq();
 }
 
 bool
 PersistUnit::response(PacketPtr pkt)
 {
+    if (controller.gate().answered(pkt))
+        controller.wakeUnits();
+    if (pkt->senderState == &ownMark) {
+        delete pkt;
+        flushing--;
+        lastAnswer = controller.clock().now();
+        wake();
+        return true;
+    }
     // By the time that it answers a locked write, L1 has unlocked the line.
-    if (isCachedStore(pkt)) {
-        answers.push(pkt);
+    if (isSecureStore(pkt)) {
+        answers.push({pkt, controller.ledger().answered(*pkt)});
         answer();
         return true;
     }
@@ -146,81 +224,192 @@ PersistUnit::response(PacketPtr pkt)
     return !cpuBusy;
 }
 
-secnvm::nvmm::Store
-PersistUnit::storeOf(PacketPtr pkt) const
-{
-    secnvm::nvmm::Store store;
-    store.addr = pkt->getAddr();
-    store.size = pkt->getSize();
-    store.stack = view.onStack(*pkt->req);
-    // The answer to a swap holds the old bytes.
-    if (!pkt->isRead() && !pkt->isMaskedWrite())
-        store.data = pkt->getConstPtr<uint8_t>();
-    return store;
-}
-
-bool
-PersistUnit::report(PacketPtr pkt)
-{
-    const secnvm::nvmm::Store store = storeOf(pkt);
-    const ModelClock::Call call(controller.clock());
-    if (pkt->req->hasVaddr())
-        controller.model().mapPage(pkt->req->getVaddr(), store.addr);
-    return controller.model().store(core, store);
-}
-
-void
-PersistUnit::resume()
-{
-    holding = false;
-    // The model is running, and the CPU may react by calling it.
-    reschedule(answerEvent, curTick(), true);
-}
-
 void
 PersistUnit::answer()
 {
-    while (!answers.empty()) {
-        if (!reported) {
-            reported = true;
-            holding = !report(answers.front());
-        }
+    while (!answers.empty() && !holding) {
+        PacketPtr pkt = answers.front().pkt;
+        if (!pendingOf(pkt)->reported && !failedToStore(*pkt))
+            report(pkt, answers.front().line);
         if (holding || cpuBusy)
             return;
-        cpuBusy = !cpuSide.sendTimingResp(answers.front());
-        if (cpuBusy)
+        // The CPU may delete the packet, or send the next.
+        const Pending done = *pendingOf(pkt);
+        pending.erase(pendingOf(pkt));
+        cpuBusy = !cpuSide.sendTimingResp(pkt);
+        if (cpuBusy) {
+            pending.push_back(done);
             return;
+        }
         answers.pop();
-        reported = false;
         lastAnswer = controller.clock().now();
     }
-    signalDrainDone();
+    if (drainState() == DrainState::Draining && idle())
+        signalDrainDone();
+}
+
+std::vector<PersistUnit::Pending>::iterator
+PersistUnit::pendingOf(PacketPtr pkt)
+{
+    return std::find_if(
+        pending.begin(), pending.end(),
+        [&](const Pending &each) { return each.request == pkt->req.get(); });
+}
+
+bool
+PersistUnit::hasSent(PacketPtr pkt) const
+{
+    return std::any_of(
+        pending.begin(), pending.end(),
+        [&](const Pending &each) { return each.request == pkt->req.get(); });
+}
+
+secnvm::nvmm::Store
+PersistUnit::storeOf(PacketPtr pkt, const secnvm::LineData &line) const
+{
+    return {pkt->getAddr() - controller.start(), pkt->getSize(),
+            view.onStack(*pkt->req), &line[pkt->getOffset(line.size())]};
+}
+
+void
+PersistUnit::reportUncached(PacketPtr answer, const secnvm::LineData &line)
+{
+    pendingOf(answer)->nonTemporal = false;
+    report(answer, line);
+}
+
+void
+PersistUnit::report(PacketPtr pkt, const secnvm::LineData &line)
+{
+    Pending &state = *pendingOf(pkt);
+    state.reported = true;
+    const secnvm::nvmm::Store store = storeOf(pkt, line);
+    const ModelClock::Call call(controller.clock());
+    if (pkt->req->hasVaddr())
+        controller.model().mapPage(pkt->req->getVaddr(), store.addr);
+    holding = !controller.model().store(core, store);
+    stored(*pkt->req, state.nonTemporal);
+}
+
+void
+PersistUnit::stored(const Request &request, bool non_temporal)
+{
+    view.noteDirty(request, !non_temporal);
+    const Addr line = secnvm::lineOf(request.getPaddr());
+    if (!non_temporal ||
+        std::find(combining.begin(), combining.end(), line) != combining.end())
+        return;
+    combining.push_back(line);
+    if (combining.size() > params().combining_buffers) {
+        flush({combining.front(), true});
+        combining.pop_front();
+    }
+}
+
+void
+PersistUnit::reportFlush(const Request &request)
+{
+    view.noteDirty(request, false);
+    if (!isSecure(request.getPaddr()))
+        return;
+    const Addr place = request.getPaddr() - controller.start();
+    if (controller.warming().active()) {
+        controller.warming().add(secnvm::WarmStep::Flush, place);
+        return;
+    }
+    const ModelClock::Call call(controller.clock());
+    controller.model().flush(core, place);
+}
+
+void
+PersistUnit::fence()
+{
+    assert(answers.empty());
+    for (; !combining.empty(); combining.pop_front())
+        flush({combining.front(), true});
+    if (toFlush.empty() && flushing == 0 && fencesOwed == 0)
+        reportFence();
+    else
+        fencesOwed++;
+}
+
+void
+PersistUnit::reportFence()
+{
+    if (controller.warming().active()) {
+        controller.warming().add(secnvm::WarmStep::Fence);
+        return;
+    }
+    const ModelClock::Call call(controller.clock());
+    controller.model().fence(core);
+}
+
+void
+PersistUnit::sync(const SharedFiles::Lines &lines)
+{
+    if (!system.isTimingMode() && !controller.warming().active())
+        return;
+    if (onSync)
+        onSync(lines);
+    for (const SharedFiles::Line &line : lines)
+        flush({line.paddr, false});
+    fence();
+}
+
+void
+PersistUnit::flush(OwnFlush wanted)
+{
+    if (system.isTimingMode()) {
+        toFlush.push(wanted);
+        wake();
+    } else if (controller.warming().active()) {
+        const std::unique_ptr<Packet> pkt(packetOf(wanted));
+        reportFlush(*pkt->req);
+        memSide.sendAtomic(pkt.get());
+    }
+}
+
+PacketPtr
+PersistUnit::packetOf(OwnFlush wanted)
+{
+    Request::Flags flags = Request::CLEAN | Request::DST_POC;
+    flags.set(Request::INVALIDATE, wanted.evicts);
+    PacketPtr pkt = Packet::createWrite(std::make_shared<Request>(
+        wanted.line, secnvm::LineBytes, flags, view.cpu().dataRequestorId()));
+    pkt->senderState = &ownMark;
+    return pkt;
 }
 
 Tick
 PersistUnit::atomicAccess(PacketPtr pkt)
 {
     // With the caches off, the way down is only a waste of the host's time.
-    if (system.bypassCaches() &&
-        controller.getAddrRange().contains(pkt->getAddr()))
+    if (system.bypassCaches() && isSecure(pkt->getAddr()))
         return controller.llcPort().recvAtomic(pkt);
 
     Warming &warming = controller.warming();
-    if (!warming.active()) {
-        if (isCachedStore(pkt) && !pkt->isRead())
-            controller.llcPort().writeUntimed(pkt);
-    } else if (pkt->isClean()) {
+    if (warming.active() && (pkt->isClean() || pkt->isWrite())) {
         view.noteAtomicWrite(*pkt->req);
-        warming.add(secnvm::WarmStep::Flush, pkt->getAddr());
-    } else if (isCachedStore(pkt)) {
-        view.noteAtomicWrite(*pkt->req);
-        // As in a timed run, the store comes after the miss that it causes.
-        const secnvm::nvmm::Store store = storeOf(pkt);
-        const Tick latency = memSide.sendAtomic(pkt);
-        warming.addStore(store, persists(*pkt->req));
-        return latency;
+        if (pkt->isClean())
+            reportFlush(*pkt->req);
     }
-    return memSide.sendAtomic(pkt);
+    if (!isSecureStore(pkt))
+        return memSide.sendAtomic(pkt);
+
+    // As in a timed run, the store comes after the miss that it causes.
+    const Tick latency = memSide.sendAtomic(pkt);
+    controller.ledger().sent(secnvm::lineOf(pkt->getAddr()));
+    const secnvm::LineData line = controller.ledger().answered(*pkt);
+    if (failedToStore(*pkt))
+        return latency;
+    if (warming.active()) {
+        warming.addStore(storeOf(pkt, line), persists(*pkt->req));
+        stored(*pkt->req, view.isNonTemporal(pkt));
+    } else {
+        const ModelClock::Call call(controller.clock());
+        controller.model().writeUntimed(storeOf(pkt, line));
+    }
+    return latency;
 }
 
 PersistUnit::CpuSide::CpuSide(PersistUnit &unit)
@@ -270,7 +459,8 @@ PersistUnit::CpuSide::recvAtomicBackdoor(PacketPtr pkt, MemBackdoorPtr &out)
     if (!unit.backdoorGiven && unit.system.bypassCaches()) {
         unit.backdoorGiven = true;
         unit.fetchBackdoor.range(unit.controller.getAddrRange());
-        unit.fetchBackdoor.ptr(unit.controller.toHostAddr(0));
+        unit.fetchBackdoor.ptr(
+            unit.controller.toHostAddr(unit.controller.start()));
         unit.fetchBackdoor.readable(true);
         out = &unit.fetchBackdoor;
     }
@@ -309,7 +499,7 @@ PersistUnit::MemSide::recvTimingResp(PacketPtr pkt)
 void
 PersistUnit::MemSide::recvReqRetry()
 {
-    unit.cpuSide.sendRetryReq();
+    unit.cacheHasRoom();
 }
 
 void

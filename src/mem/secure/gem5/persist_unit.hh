@@ -1,12 +1,20 @@
 // Sits between a CPU's data port and its L1, and feeds the model that core's
 // stores, flushes and fences in program order. Traffic passes in zero time,
-// except that the answer to a store waits for as long as the model holds it.
-// Requests are never refused here, since that would block loads too.
+// except that the answer to a store waits for as long as the model holds it,
+// and a request may wait at the LineGate. No request is refused unless the L1
+// has refused one, since that would block loads too.
+//
+// It also makes the flushes that no instruction makes in gem5: those of
+// non-temporal stores, and of a sync. A fence after them is reported only once
+// they are done, and the stores behind that fence wait until then.
 
 #ifndef SECNVM_GEM5_PERSIST_UNIT_HH
 #define SECNVM_GEM5_PERSIST_UNIT_HH
 
+#include <deque>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "mem/backdoor.hh"
 #include "mem/port.hh"
@@ -55,8 +63,17 @@ class PersistUnit : public SimObject
         return params().persist_stack || !view.onStack(request);
     }
 
+    // Hears of each sync that the program makes, with the lines it flushes.
+    std::function<void(const SharedFiles::Lines &)> onSync;
+
+    // For the controller's port, which a store reaches if no cache keeps it.
+    bool hasSent(PacketPtr pkt) const;
+    void reportUncached(PacketPtr answer, const secnvm::LineData &line);
+
     // The model lets the held store go.
     void resume();
+    // Tries again, soon, all that waits.
+    void wake();
 
     bool
     held() const
@@ -68,10 +85,10 @@ class PersistUnit : public SimObject
     bool
     stopped() const
     {
-        return view.stopped() && answers.empty();
+        return view.stopped() && idle();
     }
 
-    // When the core's latest store completed.
+    // When the core's latest store, or flush of ours, completed.
     secnvm::Cycles
     lastStore() const
     {
@@ -115,15 +132,51 @@ class PersistUnit : public SimObject
         PersistUnit &unit;
     };
 
+    // A store to the secure memory, from its request until its answer.
+    struct Pending
+    {
+        const Request *request;
+        bool nonTemporal;
+        bool reported = false;
+    };
+
+    struct Answer
+    {
+        PacketPtr pkt = nullptr;
+        secnvm::LineData line{};
+    };
+
+    struct OwnFlush
+    {
+        Addr line = 0;
+        bool evicts = false;
+    };
+
     void followCpu();
     void watchDrain();
+    bool idle() const;
+    bool isSecure(Addr addr) const;
+    bool isSecureStore(PacketPtr pkt) const;
+
     bool request(PacketPtr pkt);
+    bool send(PacketPtr pkt);
+    void advance();
+    void cacheHasRoom();
     bool response(PacketPtr pkt);
-    Tick atomicAccess(PacketPtr pkt);
-    void fence();
-    secnvm::nvmm::Store storeOf(PacketPtr pkt) const;
-    bool report(PacketPtr pkt);
     void answer();
+    Tick atomicAccess(PacketPtr pkt);
+
+    std::vector<Pending>::iterator pendingOf(PacketPtr pkt);
+    secnvm::nvmm::Store storeOf(PacketPtr pkt,
+                                const secnvm::LineData &line) const;
+    void report(PacketPtr pkt, const secnvm::LineData &line);
+    void stored(const Request &request, bool non_temporal);
+    void reportFlush(const Request &request);
+    void fence();
+    void reportFence();
+    void sync(const SharedFiles::Lines &lines);
+    void flush(OwnFlush wanted);
+    PacketPtr packetOf(OwnFlush wanted);
 
     SecureMemCtrl &controller;
     System &system;
@@ -132,21 +185,34 @@ class PersistUnit : public SimObject
     MemSide memSide;
     CoreView view;
 
-    // L1's answers to stores, oldest first. There are two only for a store
-    // that crosses a line.
-    secnvm::Ring<PacketPtr> answers;
-    // The model knows of the oldest, and may be holding it.
-    bool reported = false;
+    // There are two only for a store that crosses a line.
+    std::vector<Pending> pending;
+    // L1's answers to those, oldest first.
+    secnvm::Ring<Answer> answers;
+    // The model holds the store that it last heard of.
     bool holding = false;
     secnvm::Cycles lastAnswer;
     // The CPU has refused a response, and L1 has been refused one.
     bool cpuBusy = false;
     bool cacheWaiting = false;
+    // The other way round, for requests.
+    bool cacheBusy = false;
+    bool cpuWaiting = false;
+
+    // The lines of non-temporal stores since the last fence, oldest first.
+    std::deque<Addr> combining;
+    // Our own flushes: those yet to start, and the number under way.
+    secnvm::Ring<OwnFlush> toFlush;
+    unsigned flushing = 0;
+    Packet::SenderState ownMark;
+    // The fences that wait for those, and the requests behind them.
+    unsigned fencesOwed = 0;
+    std::vector<PacketPtr> behindFence;
 
     MemBackdoor fetchBackdoor;
     bool backdoorGiven = false;
 
-    EventFunctionWrapper answerEvent;
+    EventFunctionWrapper wakeEvent;
     EventFunctionWrapper watchEvent;
 };
 

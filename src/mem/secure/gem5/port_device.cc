@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "base/logging.hh"
 #include "mem/secure/gem5/release.hh"
@@ -10,17 +11,23 @@
 namespace gem5
 {
 
-PortDevice::PortDevice(const std::string &name, ModelClock &clock,
+PortDevice::PortDevice(std::string name, unsigned ports, ModelClock &clock,
                        uint64_t queued_lines)
-    : RequestPort(name), clock(clock), queuedLines(queued_lines)
-{}
+    : name(std::move(name)), clock(clock), queuedLines(queued_lines)
+{
+    for (unsigned index = 0; index < ports; index++)
+        channels.emplace_back(csprintf("%s[%d]", this->name, index), *this);
+}
 
 void
 PortDevice::findCtrls(const std::vector<std::string> &names)
 {
     for (const std::string &each : names) {
-        ctrls.push_back(
-            static_cast<memory::MemCtrl *>(SimObject::find(each.c_str())));
+        auto *ctrl =
+            static_cast<memory::MemCtrl *>(SimObject::find(each.c_str()));
+        ctrls.push_back(ctrl);
+        for (Channel &channel : channels)
+            channel.direct |= &channel.getPeer() == &ctrl->getPort("port");
     }
 }
 
@@ -31,7 +38,7 @@ PortDevice::countCellWrites(secnvm::Stats &stats, uint64_t endurance,
     if (ctrls.empty()) {
         warn("%s leads to something other than crossbars and MemCtrls, so it "
              "cannot see which writes merge, and cell_writes is left out",
-             name());
+             name);
         return;
     }
     mergedWrites = &secnvm::declareMergedWrites(stats);
@@ -42,22 +49,24 @@ PortDevice::countCellWrites(secnvm::Stats &stats, uint64_t endurance,
 void
 PortDevice::findMemory(const System &system, uint64_t bytes)
 {
-    const AddrRangeList ranges = getAddrRanges();
     uint64_t total = 0;
     base = MaxAddr;
-    for (const AddrRange &range : ranges) {
-        base = std::min(base, range.start());
-        total += range.size();
+    for (Channel &channel : channels) {
+        channel.ranges = channel.getAddrRanges();
+        for (const AddrRange &range : channel.ranges) {
+            base = std::min(base, range.start());
+            total += range.size();
+        }
     }
     fatal_if(total < bytes,
              "%s: data and metadata need a device of %d bytes, not %d; "
              "connect it with SecureMemCtrl.connect_device()",
-             name(), bytes, total);
+             name, bytes, total);
     for (const AddrRange &handed : system.getPhysMem().getConfAddrRanges()) {
         fatal_if(handed.intersects(RangeSize(base, total)),
                  "%s: the device's pages could be given to the program; "
                  "connect it with SecureMemCtrl.connect_device()",
-                 name());
+                 name);
     }
 }
 
@@ -68,6 +77,20 @@ PortDevice::takeRequestors(System &system, const SimObject &owner)
         requestors[kind] = system.getRequestorId(
             &owner, blockKindName(static_cast<secnvm::BlockKind>(kind)));
     }
+}
+
+bool
+PortDevice::send(PacketPtr pkt)
+{
+    for (Channel &channel : channels) {
+        for (const AddrRange &range : channel.ranges) {
+            if (range.contains(pkt->getAddr()))
+                return channel.sendTimingReq(pkt);
+        }
+    }
+    fatal("%s: the memories behind it leave a gap at %#x; connect them with "
+          "SecureMemCtrl.connect_device()",
+          name, pkt->getAddr());
 }
 
 PacketPtr
@@ -91,7 +114,7 @@ PortDevice::tryRead(Addr line, secnvm::BlockKind kind,
     auto *reader = new Reader;
     reader->done = done;
     pkt->pushSenderState(reader);
-    refused = !sendTimingReq(pkt);
+    refused = !send(pkt);
     if (refused) {
         delete reader;
         delete pkt;
@@ -108,7 +131,7 @@ PortDevice::sendWrite(Addr addr, RequestorID requestor)
         return false;
     // Like a cache's write-back, it is accepted and never answered.
     PacketPtr pkt = makePacket(MemCmd::WritebackDirty, addr, requestor);
-    refused = !sendTimingReq(pkt);
+    refused = !send(pkt);
     if (refused)
         delete pkt;
     return !refused;
@@ -164,22 +187,27 @@ PortDevice::restoreBacklog()
 }
 
 bool
-PortDevice::recvTimingResp(PacketPtr pkt)
+PortDevice::Channel::recvTimingResp(PacketPtr pkt)
 {
     const std::unique_ptr<Packet> response(pkt);
     const std::unique_ptr<Reader> reader(
         static_cast<Reader *>(pkt->popSenderState()));
-    reads--;
-    // A crossbar on the way, to several channels, leaves its delay unpaid.
-    clock.post(reader->done, pkt->headerDelay + pkt->payloadDelay);
+    device.reads--;
+    // A crossbar on the way leaves its delay unpaid.
+    device.clock.post(reader->done, pkt->headerDelay + pkt->payloadDelay);
     return true;
 }
 
 void
-PortDevice::recvReqRetry()
+PortDevice::Channel::recvReqRetry()
 {
-    refused = false;
-    clock.post([this] { sendRetry(); });
+    device.refused = false;
+    const secnvm::Callback retry = [this] { device.sendRetry(); };
+    // A crossbar is busy again as soon as this call returns.
+    if (direct)
+        device.clock.post(retry);
+    else
+        device.clock.deliver(retry);
 }
 
 } // namespace gem5

@@ -1,4 +1,4 @@
-// The model's memory device, as a gem5 port to a MemCtrl. Its packets carry
+// The model's memory device, as gem5 ports to MemCtrls. Its packets carry
 // time only: the plaintext stays in the SecureMemCtrl, so no write that the
 // model delays, merges or drops can make a later read stale.
 
@@ -6,6 +6,7 @@
 #define SECNVM_GEM5_PORT_DEVICE_HH
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -27,11 +28,23 @@ namespace memory
 class MemCtrl;
 } // namespace memory
 
-class PortDevice : public RequestPort, public secnvm::MemoryDevice
+class PortDevice : public secnvm::MemoryDevice
 {
   public:
-    PortDevice(const std::string &name, ModelClock &clock,
+    PortDevice(std::string name, unsigned ports, ModelClock &clock,
                uint64_t queued_lines);
+
+    Port &
+    port(PortID index)
+    {
+        return channels.at(index);
+    }
+
+    bool
+    isConnected() const
+    {
+        return !channels.empty();
+    }
 
     // All the MemCtrls that its packets reach, if those are all they reach.
     void findCtrls(const std::vector<std::string> &names);
@@ -42,7 +55,7 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
     // One for each kind of block, so the MemCtrl's statistics tell them apart.
     void takeRequestors(System &system, const SimObject &owner);
 
-    // Checks that the peer is `bytes` of memory that nothing else uses.
+    // Checks that the peers are `bytes` of memory that nothing else uses.
     void findMemory(const System &system, uint64_t bytes);
 
     bool tryRead(Addr line, secnvm::BlockKind kind,
@@ -58,7 +71,7 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
     void saveBacklog() override;
     void restoreBacklog() override;
 
-    // Whether the peer still owes a response or a retry.
+    // Whether a peer still owes a response or a retry.
     bool
     busy() const
     {
@@ -71,12 +84,31 @@ class PortDevice : public RequestPort, public secnvm::MemoryDevice
         secnvm::Callback done;
     };
 
+    class Channel : public RequestPort
+    {
+      public:
+        Channel(const std::string &name, PortDevice &device)
+            : RequestPort(name), device(device)
+        {}
+
+        AddrRangeList ranges;
+        // Whether the peer is a MemCtrl, and not something on the way to one.
+        bool direct = false;
+
+      private:
+        bool recvTimingResp(PacketPtr pkt) override;
+        void recvReqRetry() override;
+
+        PortDevice &device;
+    };
+
+    bool send(PacketPtr pkt);
     PacketPtr makePacket(MemCmd command, Addr addr, RequestorID requestor);
     bool sendWrite(Addr addr, RequestorID requestor);
     size_t queuedBursts() const;
-    bool recvTimingResp(PacketPtr pkt) override;
-    void recvReqRetry() override;
 
+    const std::string name;
+    std::deque<Channel> channels;
     ModelClock &clock;
     const uint64_t queuedLines;
     // Where the model's address 0 lies in gem5's address map.

@@ -1,5 +1,6 @@
-// Tells a model with real content (`functional=true`) about the pages that the
-// processes have already: where each is, and what a checkpoint left in it.
+// Tells a model with real content (`functional=true`) what it has not seen
+// happen: where the processes' pages are, and what a checkpoint left in
+// memory.
 
 #ifndef SECNVM_GEM5_PROCESS_IMAGE_HH
 #define SECNVM_GEM5_PROCESS_IMAGE_HH
@@ -7,6 +8,7 @@
 #include "cpu/thread_context.hh"
 #include "mem/abstract_mem.hh"
 #include "mem/page_table.hh"
+#include "mem/secure/gem5/backing_store.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "sim/process.hh"
 #include "sim/system.hh"
@@ -14,10 +16,9 @@
 namespace gem5
 {
 
-// `with_content` needs the caches to hold nothing newer than `memory`.
 inline void
-showProcessImage(const memory::AbstractMemory &memory,
-                 secnvm::nvmm::SecureMemory &model, bool with_content)
+showPages(const memory::AbstractMemory &memory,
+          secnvm::nvmm::SecureMemory &model)
 {
     if (!model.persistenceDomain())
         return;
@@ -26,20 +27,34 @@ showProcessImage(const memory::AbstractMemory &memory,
         if (Process *process = thread->getProcessPtr())
             process->pTable->getMappings(&pages);
         for (const auto &[virtual_page, page] : pages) {
-            if (!memory.getAddrRange().contains(page))
-                continue;
-            model.mapPage(virtual_page, page);
-            for (Addr line = page;
-                 with_content && line < page + secnvm::PageBytes;
-                 line += secnvm::LineBytes) {
-                const uint8_t *bytes = memory.toHostAddr(line);
-                if (std::any_of(bytes, bytes + secnvm::LineBytes,
-                                [](uint8_t byte) { return byte != 0; }))
-                    model.writeUntimed(
-                        {line, secnvm::LineBytes, false, bytes});
-            }
+            if (memory.getAddrRange().contains(page))
+                model.mapPage(virtual_page, page - memory.start());
         }
     }
+}
+
+// `store` is null if gem5 backs the memory.
+inline void
+showContent(const memory::AbstractMemory &memory,
+            secnvm::nvmm::SecureMemory &model, const BackingStore *store)
+{
+    if (!model.persistenceDomain())
+        return;
+    const auto show = [&](Addr page) {
+        for (Addr line = page; line < page + secnvm::PageBytes;
+             line += secnvm::LineBytes) {
+            const uint8_t *bytes = memory.toHostAddr(memory.start() + line);
+            if (std::any_of(bytes, bytes + secnvm::LineBytes,
+                            [](uint8_t byte) { return byte != 0; }))
+                model.writeUntimed({line, secnvm::LineBytes, false, bytes});
+        }
+    };
+    if (store) {
+        store->forEachPage(show);
+        return;
+    }
+    for (Addr page = 0; page < memory.size(); page += secnvm::PageBytes)
+        show(page);
 }
 
 } // namespace gem5

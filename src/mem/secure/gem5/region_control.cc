@@ -14,9 +14,9 @@ RegionControl::RegionControl(
     memory::AbstractMemory &owner, ModelClock &clock,
     const std::unique_ptr<secnvm::nvmm::SecureMemory> &model,
     const std::vector<PersistUnit *> &units, const PortDevice &device,
-    std::function<void()> at_rest)
+    std::function<bool()> port_idle, std::function<void()> at_rest)
     : owner(owner), clock(clock), model(model), units(units), device(device),
-      atRest(std::move(at_rest)),
+      portIdle(std::move(port_idle)), atRest(std::move(at_rest)),
       pollEvent([this] { poll(); }, owner.name() + ".poll")
 {}
 
@@ -73,7 +73,8 @@ RegionControl::finish()
 bool
 RegionControl::settled()
 {
-    if (!std::all_of(units.begin(), units.end(),
+    if (!portIdle() ||
+        !std::all_of(units.begin(), units.end(),
                      [](const PersistUnit *unit) { return unit->stopped(); }))
         return false;
     const ModelClock::Call call(clock);

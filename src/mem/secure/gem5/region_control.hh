@@ -30,7 +30,8 @@ class RegionControl
     RegionControl(memory::AbstractMemory &owner, ModelClock &clock,
                   const std::unique_ptr<secnvm::nvmm::SecureMemory> &model,
                   const std::vector<PersistUnit *> &units,
-                  const PortDevice &device, std::function<void()> at_rest);
+                  const PortDevice &device, std::function<bool()> port_idle,
+                  std::function<void()> at_rest);
 
     void begin();
     // When the last instruction, store and persist so far were done.
@@ -54,10 +55,21 @@ class RegionControl
     // Ends the region now. The stores and the persists in flight still count,
     // so the script drains the system next.
     void end();
+    bool
+    ended() const
+    {
+        return stop.has_value();
+    }
 
     // The same after the program has exited, when its CPUs may not drain. The
     // simulation exits with FinishCause when the last persist is durable.
     void finish();
+
+    bool
+    isFinishing() const
+    {
+        return finishing;
+    }
 
     DrainState drain();
     // While this is set, a drain leaves the cores' epochs open.
@@ -77,6 +89,7 @@ class RegionControl
     const std::unique_ptr<secnvm::nvmm::SecureMemory> &model;
     const std::vector<PersistUnit *> &units;
     const PortDevice &device;
+    const std::function<bool()> portIdle;
     const std::function<void()> atRest;
 
     secnvm::Cycles start;

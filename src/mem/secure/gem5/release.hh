@@ -6,11 +6,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
 #include "cpu/o3/cpu.hh"
 #include "mem/mem_ctrl.hh"
+#include "params/BaseO3CPU.hh"
 #include "sim/probe/probe.hh"
 
 namespace gem5
@@ -30,6 +32,30 @@ listen(Manager *manager, const char *point,
         return std::make_shared<Kind>(manager, point, notify);
     else
         return manager->template connect<Kind>(point, notify);
+}
+
+template <typename Params>
+auto
+issueQueueEntries(const Params &p) -> decltype(unsigned(p.numIQEntries))
+{
+    return p.numIQEntries;
+}
+
+template <typename Params>
+auto
+issueQueueEntries(const Params &p) -> decltype(unsigned(p.instQueues.size()))
+{
+    unsigned entries = 0;
+    for (const auto *queue : p.instQueues)
+        entries += queue->numEntries();
+    return entries;
+}
+
+// With no width, all is squashed at once.
+inline unsigned
+squashWidth(const BaseO3CPUParams &p)
+{
+    return std::optional<unsigned>(p.squashWidth).value_or(p.numROBEntries);
 }
 
 // Never made: they only name protected members.

@@ -1,13 +1,16 @@
 #include "mem/secure/gem5/secure_emu_linux.hh"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
+#include <filesystem>
 #include <iterator>
 #include <sstream>
 
-#include "arch/x86/regs/int.hh"
+#include "arch/x86/se_workload.hh"
 #include "base/intmath.hh"
 #include "base/trace.hh"
 #include "cpu/base.hh"
@@ -17,6 +20,7 @@
 #include "sim/fd_array.hh"
 #include "sim/fd_entry.hh"
 #include "sim/mem_state.hh"
+#include "sim/process.hh"
 #include "sim/sim_exit.hh"
 #include "sim/system.hh"
 
@@ -29,23 +33,11 @@ namespace gem5
 namespace
 {
 
-namespace reg = X86ISA::int_reg;
-
-// These are x86-64 Linux's numbers, whatever the host is.
-enum LinuxCall : uint16_t
-{
-    CallRead = 0,
-    CallOpen = 2,
-    CallReadv = 19,
-    CallClone = 56,
-    CallExecve = 59,
-    CallExit = 60,
-    CallPrctl = 157,
-    CallFutex = 202,
-    CallOpenat = 257,
-    CallClone3 = 435,
-};
+// Linux's numbers, on both ISAs and whatever the host is.
 constexpr uint64_t SharesMemory = 0x100;
+constexpr uint64_t MapShared = 0x1, MapFixed = 0x10, MapAnonymous = 0x20;
+constexpr uint64_t SyncWaits = 0x4;
+constexpr unsigned PageShift = 12;
 
 struct CloneArguments
 {
@@ -75,9 +67,60 @@ mappingStart(MemState &memory, Addr addr)
     return 0;
 }
 
+SharedFiles::Span
+pagesFrom(Addr start, uint64_t bytes)
+{
+    return {start,
+            start + std::min(roundUp(bytes, secnvm::PageBytes), ~start)};
+}
+
+// The host's descriptor behind the program's, or -1.
+int
+hostFile(const LinuxCall &call, uint64_t fd)
+{
+    FDArray &fds = *call.thread.getProcessPtr()->fds;
+    if (uint32_t(fd) >= uint32_t(fds.getSize()))
+        return -1;
+    const auto *entry = dynamic_cast<HBFDEntry *>(fds[int(fd)].get());
+    return entry ? entry->getSimFD() : -1;
+}
+
+int64_t
+changeFolder(Process &process, int fd)
+{
+    if (fchdir(fd) != 0)
+        return -errno;
+    std::error_code error;
+    const std::filesystem::path folder = std::filesystem::current_path(error);
+    if (!error)
+        process.hostCwd = process.tgtCwd = folder / "";
+    return -error.value();
+}
+
 } // anonymous namespace
 
-SecureEmuLinux::SecureEmuLinux(const Params &p) : EmuLinux(p) {}
+SecureEmuLinux::SecureEmuLinux(const Params &p)
+    : SEWorkload(p, PageShift), emulator(*p.emulator)
+{}
+
+void
+SecureEmuLinux::setSystem(System *sys)
+{
+    SEWorkload::setSystem(sys);
+    emulator.setSystem(sys);
+    gdb = emulator.*&SecureEmuLinux::gdb;
+}
+
+// KVM's system calls come this way.
+void
+SecureEmuLinux::event(ThreadContext *tc)
+{
+    const Addr page = roundDown(tc->pcState().instAddr(), secnvm::PageBytes);
+    if (getArch() != loader::X86_64 || page == X86ISA::syscallCodeVirtAddr)
+        syscall(tc);
+    else
+        emulator.event(tc);
+}
 
 Process &
 SecureEmuLinux::mainProcess() const
@@ -88,7 +131,7 @@ SecureEmuLinux::mainProcess() const
 void
 SecureEmuLinux::init()
 {
-    EmuLinux::init();
+    SEWorkload::init();
     std::map<Process *, std::shared_ptr<AddressSpace>> found;
     for (ThreadContext *thread : system->threads) {
         auto &space = found[thread->getProcessPtr()];
@@ -106,53 +149,196 @@ SecureEmuLinux::init()
 void
 SecureEmuLinux::syscall(ThreadContext *tc)
 {
+    const LinuxCall call(*tc);
+    if (intercept(call) || fileCall(call))
+        return;
     Process &process = *tc->getProcessPtr();
-    const bool wide = process.objFile->getArch() == loader::X86_64;
-    const RegVal number = wide ? tc->getReg(reg::Rax) : ~RegVal(0);
-    const RegVal first = tc->getReg(reg::Rdi);
-    if (number == CallPrctl && first == SECNVM_PRCTL) {
-        marker(*tc);
-        return;
-    }
-    if (number == CallClone || number == CallClone3) {
-        clone(*tc, number == CallClone3);
-        return;
-    }
-    if (number == CallFutex && waitsOnFutex(tc->getReg(reg::Rsi)) &&
-        DrainManager::instance().state() == DrainState::Draining) {
-        // A CPU that slept now would never drain. Linux too may wake a waiter
-        // for no reason.
-        tc->setReg(reg::Rax, RegVal(0));
-        return;
-    }
-
-    EmuLinux::syscall(tc);
+    emulator.syscall(tc);
 
     auto &space = spaces[tc->contextId()];
-    readInput |= (number == CallRead || number == CallReadv) && first == 0;
-    if (number == CallExit) {
+    if (call.kind == LinuxCall::Exit) {
         space->stacks.erase(tc->contextId());
-    } else if (number == CallExecve && tc->getProcessPtr() != &process) {
+    } else if (call.kind == LinuxCall::Execve &&
+               tc->getProcessPtr() != &process) {
         space = std::make_shared<AddressSpace>();
         cloned = true;
-    } else if (number == CallOpen || number == CallOpenat) {
-        const RegVal result = tc->getReg(reg::Rax);
-        if (result < RegVal(process.fds->getSize())) {
-            const auto entry = (*process.fds)[int(result)];
-            if (auto file = std::dynamic_pointer_cast<FileFDEntry>(entry))
-                opened.insert(file->getFileName());
-        }
+    } else if (call.kind == LinuxCall::Open &&
+               hostFile(call, call.result()) >= 0) {
+        const auto entry = (*process.fds)[int(call.result())];
+        if (auto file = std::dynamic_pointer_cast<FileFDEntry>(entry))
+            opened.insert(file->getFileName());
+    }
+}
+
+bool
+SecureEmuLinux::intercept(const LinuxCall &call)
+{
+    const uint64_t first = call.args[0];
+    switch (call.kind) {
+    case LinuxCall::Prctl:
+        if (first == SECNVM_PRCTL)
+            marker(call);
+        return first == SECNVM_PRCTL;
+    case LinuxCall::Clone:
+    case LinuxCall::Clone3:
+        clone(call);
+        return true;
+    case LinuxCall::Futex:
+        if (!waitsOnFutex(call.args[1]) ||
+            DrainManager::instance().state() != DrainState::Draining)
+            return false;
+        // A CPU that slept now would never drain. Linux too may wake a waiter
+        // for no reason.
+        call.answer(0);
+        return true;
+    case LinuxCall::Flock:
+        // The lock's holder may be a thread that gem5 has stopped meanwhile.
+        call.answer(flock(hostFile(call, first), int(call.args[1]) | LOCK_NB)
+                        ? -errno
+                        : 0);
+        return true;
+    case LinuxCall::Fchdir:
+        call.answer(
+            changeFolder(*call.thread.getProcessPtr(), hostFile(call, first)));
+        return true;
+    case LinuxCall::Read:
+    case LinuxCall::ReadVector:
+        readInput |= first == 0;
+        return false;
+    default:
+        return false;
+    }
+}
+
+bool
+SecureEmuLinux::fileCall(const LinuxCall &call)
+{
+    using Span = SharedFiles::Span;
+    ThreadContext &tc = call.thread;
+    SharedFiles &files = filesOf(tc);
+    const auto &args = call.args;
+    const int fd = hostFile(call, args[0]);
+    const bool aligned = args[0] % secnvm::PageBytes == 0;
+    const auto position = [&] { return uint64_t(lseek(fd, 0, SEEK_CUR)); };
+    switch (call.kind) {
+    case LinuxCall::Mmap:
+        mmap(call);
+        return true;
+    case LinuxCall::Munmap:
+        if (aligned)
+            files.unmap(tc, pagesFrom(args[0], args[1]));
+        return false;
+    case LinuxCall::Mremap:
+        if (!aligned)
+            return false;
+        files.remap(tc, pagesFrom(args[0], args[1]), [&] {
+            emulator.syscall(&tc);
+            return call.result() < 0 ? std::optional<Span>()
+                                     : pagesFrom(call.result(), args[2]);
+        });
+        return true;
+    case LinuxCall::Msync:
+        if (aligned && args[2] & SyncWaits)
+            sync(call, pagesFrom(args[0], args[1]));
+        call.answer(aligned ? 0 : -EINVAL);
+        return true;
+    case LinuxCall::SyncFile:
+        if (fd >= 0)
+            sync(call, SharedFiles::Everything, fd);
+        call.answer(fd >= 0 ? 0 : -EBADF);
+        return true;
+    case LinuxCall::SyncAll:
+        sync(call, SharedFiles::Everything);
+        call.answer(0);
+        return true;
+    case LinuxCall::Read:
+        if (!files.empty())
+            files.writeBack(tc, fd, pagesFrom(position(), args[2]));
+        return false;
+    case LinuxCall::ReadAt:
+        files.writeBack(tc, fd, pagesFrom(args[3], args[2]));
+        return false;
+    case LinuxCall::ReadVector:
+        files.writeBack(tc, fd, SharedFiles::Everything);
+        return false;
+    case LinuxCall::Write:
+    case LinuxCall::WriteAt: {
+        if (files.empty())
+            return false;
+        emulator.syscall(&tc);
+        const auto bytes = uint64_t(std::max<int64_t>(call.result(), 0));
+        const uint64_t start =
+            call.kind == LinuxCall::WriteAt ? args[3] : position() - bytes;
+        files.reload(tc, fd, {start, start + bytes});
+        return true;
+    }
+    case LinuxCall::Execve:
+    case LinuxCall::Exit:
+    case LinuxCall::ExitGroup:
+        files.writeBack(tc, SharedFiles::Everything);
+        return false;
+    default:
+        return false;
     }
 }
 
 void
-SecureEmuLinux::marker(ThreadContext &tc)
+SecureEmuLinux::mmap(const LinuxCall &call)
 {
-    const RegVal kind = tc.getReg(reg::Rsi);
-    const Addr start = tc.getReg(reg::Rdx);
-    const uint64_t bytes = tc.getReg(reg::R10);
+    const auto [start, bytes, access, flags, file, offset] = call.args;
+    ThreadContext &tc = call.thread;
+    SharedFiles &files = filesOf(tc);
+    const int fd = flags & MapAnonymous ? -1 : hostFile(call, file);
+    if (fd >= 0)
+        files.writeBack(tc, fd, pagesFrom(offset, bytes));
+    // gem5 refuses MAP_SHARED_VALIDATE, and the program then tries without.
+    const bool one_kind =
+        bool(flags & MapShared) != bool(flags & MapShared << 1);
+    if (flags & MapFixed && one_kind && start % secnvm::PageBytes == 0)
+        files.unmap(tc, pagesFrom(start, bytes));
+    emulator.syscall(&tc);
+    if (fd < 0 || !(flags & MapShared) || call.result() < 0)
+        return;
+    const SharedFiles::Span pages = pagesFrom(call.result(), bytes);
+    files.map(tc, pages, fd, offset);
+    if (files.writable(pages) && !std::exchange(mappedFile, true))
+        inform("secnvm writes shared mappings back, whatever gem5 says");
+}
+
+// The host need not make anything durable.
+void
+SecureEmuLinux::sync(const LinuxCall &call, SharedFiles::Span addresses,
+                     std::optional<int> fd)
+{
+    SharedFiles &files = filesOf(call.thread);
+    if (fd)
+        files.writeBack(call.thread, *fd, SharedFiles::Everything);
+    else
+        files.writeBack(call.thread, addresses);
+    const SharedFiles::Lines lines = files.takeDirty(addresses, fd);
+    const auto handler = syncHandlers.find(call.thread.contextId());
+    if (handler != syncHandlers.end() &&
+        (!lines.empty() || files.writable(addresses)))
+        handler->second(lines);
+}
+
+void
+SecureEmuLinux::listenForSyncs(
+    ThreadContext &thread,
+    std::function<void(const SharedFiles::Lines &)> handler)
+{
+    syncHandlers[thread.contextId()] = std::move(handler);
+}
+
+void
+SecureEmuLinux::marker(const LinuxCall &call)
+{
+    const ThreadContext &tc = call.thread;
+    const uint64_t kind = call.args[1];
+    const Addr start = call.args[2];
+    const uint64_t bytes = call.args[3];
     DPRINTF(SecureEmuLinux, "marker %d: %#x, %d bytes\n", kind, start, bytes);
-    tc.setReg(reg::Rax, RegVal(0));
+    call.answer(0);
 
     if (kind == SECNVM_MARK_PERSISTENT || kind == SECNVM_MARK_VOLATILE) {
         spaces[tc.contextId()]->mark(start, bytes,
@@ -165,33 +351,40 @@ SecureEmuLinux::marker(ThreadContext &tc)
 }
 
 void
-SecureEmuLinux::clone(ThreadContext &tc, bool has_arguments)
+SecureEmuLinux::clone(const LinuxCall &call)
 {
+    ThreadContext &tc = call.thread;
     CloneArguments asked{};
-    if (has_arguments) {
-        SETranslatingPortProxy(&tc).readBlob(tc.getReg(reg::Rdi), &asked,
+    if (call.kind == LinuxCall::Clone3) {
+        SETranslatingPortProxy(&tc).readBlob(call.args[0], &asked,
                                              sizeof asked);
     } else {
-        asked.flags = tc.getReg(reg::Rdi);
-        const Addr top = tc.getReg(reg::Rsi);
+        asked.flags = call.args[0];
+        const Addr top = call.args[1];
         asked.stack = mappingStart(*tc.getProcessPtr()->memState, top - 1);
         asked.stackSize = asked.stack ? top - asked.stack : 0;
-        warn_if_once(top && !asked.stack,
-                     "a thread's stack has no mapping of its own, so it "
-                     "counts as persistent unless the program marks ranges");
+        warn_if_once(
+            top && !asked.stack,
+            "secnvm: a thread's stack has no mapping of its own, so it "
+            "counts as persistent unless the program marks ranges");
     }
 
     ThreadContext *child = system->threads.findFree();
     warn_if_once(!child, "the program wants more threads than there are "
                          "cores, and each thread needs one of its own");
-    EmuLinux::syscall(&tc);
-    if (!child || int64_t(tc.getReg(reg::Rax)) < 0)
+    emulator.syscall(&tc);
+    if (!child || call.result() < 0)
         return;
 
     cloned = true;
     auto &space = spaces[child->contextId()] = spaces[tc.contextId()];
-    if (!(asked.flags & SharesMemory))
+    if (!(asked.flags & SharesMemory)) {
         space = std::make_shared<AddressSpace>(*space);
+        warn_if_once(space->files.writable(SharedFiles::Everything),
+                     "secnvm: a child process gets a private copy of its "
+                     "parent's shared file mappings");
+        space->files = {};
+    }
     space->stacks[child->contextId()] = {asked.stack,
                                          asked.stack + asked.stackSize};
 }
@@ -200,8 +393,8 @@ bool
 SecureEmuLinux::isVolatile(ThreadContext &thread, Addr vaddr) const
 {
     const AddressSpace &space = *spaces[thread.contextId()];
-    if (!space.edges.empty())
-        return !space.persists(vaddr);
+    if (!space.edges.empty() || params().mappings_persist)
+        return !isMarked(thread, vaddr);
     for (const auto &[context, stack] : space.stacks) {
         if (stack.first <= vaddr && vaddr < stack.second)
             return true;
@@ -210,6 +403,22 @@ SecureEmuLinux::isVolatile(ThreadContext &thread, Addr vaddr) const
     const MemState &memory = *thread.getProcessPtr()->memState;
     return vaddr < memory.getStackBase() &&
            vaddr >= roundDown(memory.getStackMin(), secnvm::PageBytes);
+}
+
+bool
+SecureEmuLinux::isMarked(ThreadContext &thread, Addr vaddr) const
+{
+    const AddressSpace &space = *spaces[thread.contextId()];
+    return (!space.edges.empty() && space.persists(vaddr)) ||
+           (params().mappings_persist &&
+            space.files.writable({vaddr, vaddr + 1}));
+}
+
+bool
+SecureEmuLinux::persistsHeapBesideFile() const
+{
+    return mappedFile && !params().mappings_persist &&
+           spaces[0]->edges.empty();
 }
 
 bool
@@ -280,6 +489,8 @@ SecureEmuLinux::checkpointObstacle() const
         if (file && (file->getFlags() & O_ACCMODE) != O_RDONLY)
             return file->getFileName() + " is open for writing";
     }
+    if (spaces[0]->files.writable(SharedFiles::Everything))
+        return "the program has a shared file mapping";
     if (readInput && lseek(hostDescriptor(0), 0, SEEK_CUR) < 0)
         return "the program has read from a pipe or a terminal";
     return "";
@@ -300,7 +511,7 @@ SecureEmuLinux::hostDescriptor(unsigned stream) const
 void
 SecureEmuLinux::serialize(CheckpointOut &cp) const
 {
-    EmuLinux::serialize(cp);
+    SEWorkload::serialize(cp);
     const std::string obstacle = checkpointObstacle();
     warn_if(!obstacle.empty(), "this checkpoint may not restore rightly: %s",
             obstacle);
@@ -316,7 +527,7 @@ SecureEmuLinux::serialize(CheckpointOut &cp) const
 void
 SecureEmuLinux::unserialize(CheckpointIn &cp)
 {
-    EmuLinux::unserialize(cp);
+    SEWorkload::unserialize(cp);
     ScopedCheckpointSection section(cp, "markers");
     for (size_t context = 0; context < spaces.size(); context++) {
         const std::string entry = csprintf("edges%d", context);

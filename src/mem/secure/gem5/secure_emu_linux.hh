@@ -3,6 +3,9 @@
 // are. A system call is made only after every older store has completed, so a
 // marker applies from an exact store, on any CPU model.
 //
+// The ISA's own workload does the emulation. This adds the calls that PMDK
+// needs, and shared file mappings.
+//
 // It also mends what stops gem5 from draining and switching CPUs under a
 // program with threads: a drained system has no thread asleep on a futex.
 
@@ -10,28 +13,44 @@
 #define SECNVM_GEM5_SECURE_EMU_LINUX_HH
 
 #include <array>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "arch/x86/linux/se_workload.hh"
 #include "cpu/base.hh"
+#include "mem/secure/gem5/linux_call.hh"
+#include "mem/secure/gem5/shared_files.hh"
 #include "params/SecureEmuLinux.hh"
+#include "sim/se_workload.hh"
 
 namespace gem5
 {
 
 class FDEntry;
 
-class SecureEmuLinux : public X86ISA::EmuLinux
+class SecureEmuLinux : public SEWorkload
 {
   public:
     PARAMS(SecureEmuLinux);
     explicit SecureEmuLinux(const Params &p);
 
+    void setSystem(System *sys) override;
+    loader::Arch
+    getArch() const override
+    {
+        return emulator.getArch();
+    }
+    ByteOrder
+    byteOrder() const override
+    {
+        return emulator.byteOrder();
+    }
     void syscall(ThreadContext *tc) override;
+    void event(ThreadContext *tc) override;
     void init() override;
     DrainState drain() override;
     void serialize(CheckpointOut &cp) const override;
@@ -40,8 +59,24 @@ class SecureEmuLinux : public X86ISA::EmuLinux
     // Whether a store of this thread need not persist: it is outside the
     // marked ranges or, if the program has marked none, on a stack.
     bool isVolatile(ThreadContext &thread, Addr vaddr) const;
+    // Whether the program has asked for it to persist.
+    bool isMarked(ThreadContext &thread, Addr vaddr) const;
+
+    SharedFiles &
+    filesOf(ThreadContext &thread)
+    {
+        return spaces[thread.contextId()]->files;
+    }
+    // `handler` gets the lines that a sync of this thread must flush.
+    void
+    listenForSyncs(ThreadContext &thread,
+                   std::function<void(const SharedFiles::Lines &)> handler);
 
     // For config scripts.
+
+    // Whether the program has mapped a file, shared, and its heap persists
+    // too.
+    bool persistsHeapBesideFile() const;
 
     // Whether any thread has yet to exit.
     bool running() const;
@@ -62,14 +97,26 @@ class SecureEmuLinux : public X86ISA::EmuLinux
         std::map<Addr, bool> edges;
         // The stack of each further thread, as its bottom and top.
         std::map<ContextID, std::pair<Addr, Addr>> stacks;
+        SharedFiles files;
 
         bool persists(Addr addr) const;
         void mark(Addr start, uint64_t bytes, bool persistent);
     };
 
-    void marker(ThreadContext &tc);
-    void clone(ThreadContext &tc, bool has_arguments);
+    // These return true if they have made the call, in gem5's place.
+    bool intercept(const LinuxCall &call);
+    bool fileCall(const LinuxCall &call);
+
+    void marker(const LinuxCall &call);
+    void clone(const LinuxCall &call);
+    void mmap(const LinuxCall &call);
+    void sync(const LinuxCall &call, SharedFiles::Span addresses,
+              std::optional<int> fd = std::nullopt);
     Process &mainProcess() const;
+
+    SEWorkload &emulator;
+    std::map<ContextID, std::function<void(const SharedFiles::Lines &)>>
+        syncHandlers;
 
     // By context. The threads of a process share one.
     std::vector<std::shared_ptr<AddressSpace>> spaces;
@@ -79,6 +126,7 @@ class SecureEmuLinux : public X86ISA::EmuLinux
     std::set<std::string> opened;
     bool readInput = false;
     bool cloned = false;
+    bool mappedFile = false;
 };
 
 } // namespace gem5

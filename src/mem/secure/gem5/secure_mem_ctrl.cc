@@ -14,7 +14,6 @@
 #include "mem/secure/gem5/persist_unit.hh"
 #include "mem/secure/gem5/process_image.hh"
 #include "sim/core.hh"
-#include "sim/full_system.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -23,15 +22,21 @@ namespace gem5
 SecureMemCtrl::SecureMemCtrl(const Params &p)
     : AbstractMemory(p),
       modelClock(*this, [this] { region.checkHeldCores(); }),
-      memSide(name() + ".mem_side", modelClock, p.device_write_queue),
-      idealDevice(modelClock.events()), untimed(modelClock, secure),
-      cpuSide(*this, modelClock, untimed, secure),
-      region(*this, modelClock, secure, units, memSide,
-             [this] { signalDrainDone(); })
+      memSide(name() + ".mem_side", p.port_mem_side_connection_count,
+              modelClock, p.device_write_queue),
+      idealDevice(modelClock.events()), announced(*this),
+      untimed(modelClock, secure), cpuSide(*this),
+      region(
+          *this, modelClock, secure, units, memSide,
+          [this] { return cpuSide.idle(); },
+          [this] {
+              cpuSide.retrySoon();
+              signalDrainDone();
+          })
 {
-    fatal_if(range.start() != 0 || range.interleaved(),
-             "%s must be one memory from address 0; for several "
-             "channels, put a crossbar behind its mem_side",
+    fatal_if(range.interleaved() || range.start() % secnvm::PageBytes != 0,
+             "%s must be one range of whole pages; for several channels, "
+             "give connect_device() a list of MemCtrls",
              name());
     if (p.null)
         setBackingStore(ownStore.emplace(range.size()).data());
@@ -45,7 +50,7 @@ SecureMemCtrl::getPort(const std::string &if_name, PortID idx)
     if (if_name == "cpu_side")
         return cpuSide;
     if (if_name == "mem_side")
-        return memSide;
+        return memSide.port(idx);
     return AbstractMemory::getPort(if_name, idx);
 }
 
@@ -59,10 +64,16 @@ SecureMemCtrl::addUnit(PersistUnit &unit)
 }
 
 void
+SecureMemCtrl::wakeUnits()
+{
+    for (PersistUnit *unit : units)
+        unit->wake();
+}
+
+void
 SecureMemCtrl::init()
 {
     AbstractMemory::init();
-    fatal_if(FullSystem, "%s supports syscall emulation only", name());
     fatal_if(system()->cacheLineSize() != secnvm::LineBytes,
              "%s needs a cache_line_size of %d", name(), secnvm::LineBytes);
     fatal_if(!cpuSide.isConnected(), "%s.cpu_side is not connected", name());
@@ -108,7 +119,7 @@ SecureMemCtrl::buildModel()
         *device, params().scheme, values(), period, modelClock.events(),
         modelStats);
 
-    // A traffic generator has no persist unit, and counts as one idle core.
+    // With no persist unit, the model has one idle core.
     secure = std::make_unique<secnvm::nvmm::SecureMemory>(
         params().scheme, values(), std::max<size_t>(units.size(), 1),
         modelClock.events(), *monitor, modelStats);
@@ -123,14 +134,40 @@ SecureMemCtrl::buildModel()
 void
 SecureMemCtrl::startup()
 {
-    fatal_if(units.size() != size_t(system()->threads.size()),
+    fatal_if(!units.empty() &&
+                 units.size() != size_t(system()->threads.size()),
              "%s has %d persist units for %d CPUs; without one, a CPU's "
              "stores would never persist",
              name(), units.size(), system()->threads.size());
     // Only now has a crossbar below us heard of all its ranges.
     if (memSide.isConnected())
         memSide.findMemory(*system(), secnvm::nvmm::deviceBytes(values()));
-    showProcessImage(*this, *secure, true);
+    showPages(*this, *secure);
+    if (restored)
+        showContent(*this, *secure, ownStore ? &*ownStore : nullptr);
+    followCpus();
+}
+
+void
+SecureMemCtrl::drainResume()
+{
+    followCpus();
+}
+
+void
+SecureMemCtrl::followCpus()
+{
+    everTimed |= system()->isTimingMode();
+    for (ThreadContext *thread : system()->threads) {
+        if (auto mmu = FlushMmu::install(*thread))
+            mmus.push_back(std::move(mmu));
+    }
+}
+
+bool
+SecureMemCtrl::running() const
+{
+    return system()->threads.numRunning() > 0;
 }
 
 void
@@ -158,6 +195,21 @@ SecureMemCtrl::mirrorStats()
         mirror.add(owner == owners.end() ? *this : *owner->second, stat,
                    [this, stat] { return lacks(stat) ? NAN : stat.value(); });
     }
+    for (size_t index = 0; index < modelStats.histograms.size(); index++) {
+        mirror.add(*this, modelStats.distributions[index],
+                   modelStats.histograms[index]);
+    }
+}
+
+void
+SecureMemCtrl::publish()
+{
+    warn_if_once(!everTimed,
+                 "secnvm: the system has run only in atomic mode, in which "
+                 "nothing is timed and no persist is counted; switch to an "
+                 "O3 or a TimingSimple CPU for what is to be measured");
+    const ModelClock::Call call(modelClock);
+    secure->publish();
 }
 
 bool
@@ -179,15 +231,14 @@ void
 SecureMemCtrl::preDumpStats()
 {
     AbstractMemory::preDumpStats();
-    const ModelClock::Call call(modelClock);
-    secure->publish();
+    publish();
+    mirror.fillHistograms();
 }
 
 std::vector<std::pair<std::string, secnvm::ParamValue>>
 SecureMemCtrl::results()
 {
-    const ModelClock::Call call(modelClock);
-    secure->publish();
+    publish();
     std::vector<std::pair<std::string, secnvm::ParamValue>> all;
     for (const secnvm::Stat &stat : modelStats.all()) {
         if (lacks(stat))
@@ -212,7 +263,7 @@ SecureMemCtrl::resolved() const
 DrainState
 SecureMemCtrl::drain()
 {
-    showProcessImage(*this, *secure, false);
+    showPages(*this, *secure);
     return region.drain();
 }
 

@@ -1,8 +1,9 @@
 // Owns the model, and joins it to the LLC above and the MemCtrl below.
 //
-// It is also the memory that the program sees: `range` is backed here, and is
-// all that gem5 hands out. That store always holds the newest plaintext to
-// have left the caches, whatever the model does with the write afterwards.
+// It is also the memory that the program sees: `range` is backed here. That
+// store always holds the newest plaintext to have left the caches, whatever
+// the model does with the write afterwards. The model's addresses count from
+// the start of `range`.
 
 #ifndef SECNVM_GEM5_SECURE_MEM_CTRL_HH
 #define SECNVM_GEM5_SECURE_MEM_CTRL_HH
@@ -17,12 +18,16 @@
 #include "mem/secure/base/ideal_device.hh"
 #include "mem/secure/device/device_monitor.hh"
 #include "mem/secure/gem5/backing_store.hh"
+#include "mem/secure/gem5/flush_mmu.hh"
+#include "mem/secure/gem5/line_gate.hh"
 #include "mem/secure/gem5/llc_port.hh"
 #include "mem/secure/gem5/model_clock.hh"
 #include "mem/secure/gem5/model_settings.hh"
 #include "mem/secure/gem5/port_device.hh"
 #include "mem/secure/gem5/region_control.hh"
 #include "mem/secure/gem5/stat_mirror.hh"
+#include "mem/secure/gem5/store_ledger.hh"
+#include "mem/secure/gem5/warming.hh"
 #include "mem/secure/nvmm/secure_memory.hh"
 #include "mem/secure/sampling/windows.hh"
 #include "params/SecureMemCtrl.hh"
@@ -45,6 +50,7 @@ class SecureMemCtrl : public memory::AbstractMemory
     void resetStats() override;
     void preDumpStats() override;
     DrainState drain() override;
+    void drainResume() override;
     void memWriteback() override;
     void serialize(CheckpointOut &cp) const override;
     void unserialize(CheckpointIn &cp) override;
@@ -72,6 +78,14 @@ class SecureMemCtrl : public memory::AbstractMemory
     {
         region.finish();
     }
+    // Whether the region has ended since the statistics were last reset.
+    bool
+    regionEnded() const
+    {
+        return region.ended();
+    }
+    // Whether any thread has yet to exit.
+    bool running() const;
 
     // `cycles` and the model's statistics, under the names that results use.
     std::vector<std::pair<std::string, secnvm::ParamValue>> results();
@@ -82,6 +96,8 @@ class SecureMemCtrl : public memory::AbstractMemory
 
     // Returns the unit's core number. The model is built later, in init().
     unsigned addUnit(PersistUnit &unit);
+    // Something has left the gate, so that what is held there may go on.
+    void wakeUnits();
 
     secnvm::nvmm::SecureMemory &
     model()
@@ -110,12 +126,26 @@ class SecureMemCtrl : public memory::AbstractMemory
         return untimed;
     }
 
+    StoreLedger &
+    ledger()
+    {
+        return announced;
+    }
+    LineGate &
+    gate()
+    {
+        return flushGate;
+    }
+
   private:
+    friend class LlcPort;
     friend class SampleControl;
 
     bool lacks(const secnvm::Stat &stat) const;
     void buildModel();
     void mirrorStats();
+    void publish();
+    void followCpus();
 
     // Absent if gem5 backs the memory, as KVM needs.
     std::optional<BackingStore> ownStore;
@@ -123,6 +153,9 @@ class SecureMemCtrl : public memory::AbstractMemory
     PortDevice memSide;
     secnvm::IdealDevice idealDevice;
     std::vector<PersistUnit *> units;
+    StoreLedger announced;
+    LineGate flushGate;
+    std::vector<std::unique_ptr<FlushMmu>> mmus;
 
     std::optional<secnvm::ParamSet> modelParams;
     secnvm::Stats modelStats;
@@ -138,6 +171,7 @@ class SecureMemCtrl : public memory::AbstractMemory
     LlcPort cpuSide;
     RegionControl region;
     bool restored = false;
+    bool everTimed = false;
 };
 
 } // namespace gem5

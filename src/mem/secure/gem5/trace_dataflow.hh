@@ -89,6 +89,13 @@ class Dataflow
         }
     }
 
+    // For a fence of the trace that no micro-op has made.
+    void
+    skipFence()
+    {
+        loadCount++;
+    }
+
     // The store that executed last: the one that finds a load out of order.
     Chain
     latestStore(Tick &executed) const

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "arch/x86/pcstate.hh"
 #include "base/logging.hh"
 #include "cpu/o3/cpu.hh"
 #include "cpu/o3/dyn_inst.hh"
@@ -33,7 +32,7 @@ class TraceRecorder::Recording
           o3(static_cast<const BaseO3CPUParams &>(cpu.params())),
           period(cpu.clockPeriod()), storeValues(p.store_values),
           file(p.path, std::ios::binary), writer(file, p.path),
-          dataflow(period), computed(o3.numIQEntries),
+          dataflow(period), computed(issueQueueEntries(o3)),
           recorded(cpu.getCurrentInstCount(0)), first(recorded)
     {
         listen("InstAccessComplete", &Recording::lineArrived);
@@ -41,6 +40,17 @@ class TraceRecorder::Recording
         listen("Dispatch", &Recording::dispatched);
         listen("Squash", &Recording::squashed);
         listen("Commit", &Recording::committed);
+        unit.onSync = [this](const SharedFiles::Lines &lines) {
+            for (const SharedFiles::Line &line : lines)
+                add(Op::Flush, {}, line.vaddr, 1);
+            add(Op::Fence);
+            dataflow.skipFence();
+        };
+    }
+
+    ~Recording()
+    {
+        unit.onSync = nullptr;
     }
 
     Counts
@@ -192,10 +202,12 @@ class TraceRecorder::Recording
     followFetch(const Inst &inst)
     {
         const Passage &passage = passageOf(inst);
-        const auto &pc = inst->pcState().as<X86ISA::PCState>();
-        const Addr from = secnvm::lineOf(pc.pc());
-        const Addr to = secnvm::lineOf(pc.pc() + std::max(pc.size() - 1, 0));
-        const bool sameInstruction = std::exchange(lastPc, pc.pc()) == pc.pc();
+        const Addr pc = inst->pcState().instAddr();
+        const size_t size =
+            (inst->macroop ? inst->macroop : inst->staticInst)->size();
+        const Addr from = secnvm::lineOf(pc);
+        const Addr to = secnvm::lineOf(pc + size - 1);
+        const bool sameInstruction = std::exchange(lastPc, pc) == pc;
         const unsigned newLines =
             sameInstruction ? 0 : (from != line) + (to != from);
         line = to;
@@ -243,7 +255,7 @@ class TraceRecorder::Recording
                                    o3.decodeToRenameDelay +
                                    o3.renameToIEWDelay;
         const uint64_t squashing =
-            std::min<uint64_t>(lost, o3.numROBEntries) / o3.squashWidth;
+            std::min<uint64_t>(lost, o3.numROBEntries) / squashWidth(o3);
         const uint64_t penalty =
             std::min(between(found, next.dispatched),
                      signalling + refilling +
@@ -281,7 +293,9 @@ class TraceRecorder::Recording
                 stack | (request.isCacheInvalidate() ? Record::Evicts : 0));
         } else {
             stackStores += stack != 0;
-            add(Op::Store, {}, inst->effAddr, entry.size(), stack,
+            const bool streams = CoreView::isNonTemporal(inst->macroop.get());
+            add(Op::Store, {}, inst->effAddr, entry.size(),
+                stack | (streams ? Record::NonTemporal : 0),
                 storeValues ? reinterpret_cast<uint8_t *>(entry.data())
                             : nullptr);
         }
@@ -382,8 +396,7 @@ void
 TraceRecorder::start()
 {
     auto *cpu = dynamic_cast<o3::CPU *>(&params().unit->runningCpu());
-    fatal_if(!cpu, "%s can record only an X86O3CPU that is switched in",
-             name());
+    fatal_if(!cpu, "%s can record only an O3 CPU that is switched in", name());
     fatal_if(recording, "%s is recording already", name());
     recording = std::make_unique<Recording>(params(), *cpu);
 }

@@ -86,11 +86,10 @@ declarePcm(ParamSpecs &specs)
         specs.push_back(ParamSpec::real(name, value, least, 2000, "ns", help));
     };
 
-    specs.push_back(
-        ParamSpec::count("channels", "1", 1, 8, "channels",
-                         "Channels of device=pcm, which take consecutive "
-                         "lines in turn; each has the ranks and queues below")
-            .onlyInReplay());
+    specs.push_back(ParamSpec::count(
+        "channels", "1", 1, 8, "channels",
+        "Channels of device=pcm, which take consecutive "
+        "lines in turn; each has the ranks and queues below"));
     count("pcm_ranks", "2", 1, 8, "ranks",
           "Ranks on a channel (gem5: ranks_per_channel)");
     count("pcm_banks", "16", 1, 32, "banks",
@@ -204,13 +203,11 @@ machineParamSpecs()
             "How virtual pages get physical ones: in order of first use, at "
             "random, or unchanged")
             .onlyInReplay());
-    specs.push_back(
-        ParamSpec::choice(
-            "persistent", {"all", "mapped"},
-            "What persists: all but the stacks, unless the program marks "
-            "ranges; "
-            "or only its shared file mappings and the ranges that it marks")
-            .onlyInReplay());
+    specs.push_back(ParamSpec::choice(
+        "persistent", {"all", "mapped"},
+        "What persists: all but the stacks, unless the program marks "
+        "ranges; "
+        "or only its shared file mappings and the ranges that it marks"));
     specs.push_back(
         ParamSpec::choice("trace_level", {"auto", "core", "memory"},
                           "Whether a trace that could be of either "

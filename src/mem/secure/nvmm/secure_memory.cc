@@ -285,6 +285,27 @@ SecureMemory::writeBack(Addr line, const uint8_t *data)
     return accepted;
 }
 
+bool
+SecureMemory::overwrite(Addr line, const uint8_t *data)
+{
+    model->checkAddress(line);
+    if (model->controller.writeBackWaiting()) {
+        model->writeRefused = true;
+        return false;
+    }
+    // To the observers it is a store that need not persist, evicted at once.
+    if (model->program)
+        model->program->store(0, line, true);
+    model->guard([&] {
+        model->context.observers.notify(
+            &Observer::stored, 0U, Store{line, LineBytes, true, data}, false);
+    });
+    PageState &page = model->context.pages[line];
+    page.dirty |= lineBit(line);
+    page.flushed &= ~lineBit(line);
+    return writeBack(line, data);
+}
+
 void
 SecureMemory::onRetry(const Callback &retry)
 {

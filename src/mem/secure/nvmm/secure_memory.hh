@@ -97,6 +97,9 @@ class SecureMemory
     const uint8_t *deliveredLine() const;
     // A dirty line leaves the caches. `data` may be null.
     bool writeBack(Addr line, const uint8_t *data = nullptr);
+    // The same for new bytes that no core has reported, such as a device's.
+    // Such a line persists, whatever has carried it before.
+    bool overwrite(Addr line, const uint8_t *data);
     void onRetry(const Callback &retry);
 
     // A write outside simulated time (the loader, a system call, an atomic

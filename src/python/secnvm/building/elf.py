@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 X86_64 = 62
+RISCV = 243
 
 _MAGIC = b"\x7fELF"
 _64_BITS = _MAGIC + b"\x02"
 _HEADER = struct.Struct("<5s13xH12xQ14xHH")
-_LOAD_SEGMENT, _NOTE_SEGMENT = 1, 4
+_LOAD_SEGMENT, _INTERPRETER_SEGMENT, _NOTE_SEGMENT = 1, 3, 4
 _EXECUTABLE = 1
 _REGION_NOTE = struct.pack("<III", 7, 0, 1) + b"secnvm\0"
 _MOST_NOTE_BYTES = 1 << 20
@@ -46,6 +47,10 @@ def code(path: str) -> Iterator[bytes]:
     for kind, flags, offset, size in _segments(path):
         if kind == _LOAD_SEGMENT and flags & _EXECUTABLE:
             yield _read(path, offset, min(size, os.path.getsize(path)))
+
+
+def is_dynamic(path: str) -> bool:
+    return any(kind == _INTERPRETER_SEGMENT for kind, *_ in _segments(path))
 
 
 def announces_region(path: str) -> bool:

@@ -19,6 +19,6 @@ def find_gem5() -> Path:
             "such as build/X86/gem5.opt"
         )
     raise InputError(
-        "gem5 was not found: set GEM5 to the path of your X86 gem5.opt, put that on "
+        "gem5 was not found: set GEM5 to the path of your gem5.opt, put that on "
         "PATH, or use --engine replay"
     )

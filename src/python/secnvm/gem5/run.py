@@ -5,6 +5,7 @@ gives the program's output, and shows whether the program changes files. If it
 changes none, the others restore that fast-forward and run side by side.
 """
 
+import logging
 import os
 import re
 import shutil
@@ -31,6 +32,11 @@ _POLL_SECONDS = 0.05
 _STANDARD_ERROR = 2
 _SHARED = ".checkpoint"
 _SYSCALL_LOG = "syscalls.log"
+_WHOLE = "--whole-program"
+# Of all loads. Schemes further apart than this are not compared fairly.
+_HELD_LOADS_GAP = 0.25
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,7 @@ def run_program(
         kept = [f"--checkpoint={checkpoint.absolute()}"] if checkpoint else []
         shared = kept or [f"--checkpoint={scratch / _SHARED}", "--checkpoint-optional"]
         try:
-            batch.run([first], 1, shared if watch else kept, log_syscalls=watch)
+            batch.run_first(first, shared if watch else kept, log_syscalls=watch)
         except InputError as error:
             raise _explained(error) from None
         finally:
@@ -109,12 +115,27 @@ def run_program(
                     f"{error}; it ran well under {first}, but each scheme runs it "
                     "again, on the files that the run before has left"
                 ) from None
+        said = (text for run in batch.started for text in run.warnings())
+        for text in dict.fromkeys(said):
+            _log.warning(text)
     results = batch.results
+    _compare_predictors({name: results[name]["held_loads"] for name in schemes})
     return Gem5Results(
         results[first]["gem5"],
         {name: results[name]["stats"] for name in schemes},
         {name: _sampling(**results[name]["sampling"]) for name in schemes if samples},
     )
+
+
+def _compare_predictors(held: Mapping[str, float]) -> None:
+    least, most = min(held, key=held.__getitem__), max(held, key=held.__getitem__)
+    if held[most] - held[least] > _HELD_LOADS_GAP:
+        _log.warning(
+            f"gem5's store-set predictor made {held[most]:.0%} of the loads wait for "
+            f"older stores under {most}, and {held[least]:.0%} under {least}; one load "
+            "that ran too early can train it so, and the difference in cycles is then "
+            "partly the predictor's and not the schemes'"
+        )
 
 
 def _sampling(windows: Sequence[Mapping[str, Any]], **summary: Any) -> nvmm.Sampling:
@@ -138,6 +159,21 @@ class _Batch:
         self._said = ""
         self.started: list[Simulation] = []
         self.results: dict[str, dict[str, Any]] = {}
+
+    def run_first(self, scheme: str, more: Sequence[str], log_syscalls: bool) -> None:
+        """Linking libm5 brings in operations that a program may never run."""
+        try:
+            self.run([scheme], 1, more, log_syscalls=log_syscalls)
+        except InputError:
+            if not self.started or not self.started[0].missed_region():
+                raise
+            _log.warning(
+                "the program holds gem5's operations and began no region with them, so "
+                "it runs again, and counts are from its start"
+            )
+            self.started.clear()
+            self._options = [_WHOLE, *self._options]
+            self.run([scheme], 1, more, log_syscalls=log_syscalls)
 
     def run(
         self,

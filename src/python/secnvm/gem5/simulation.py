@@ -21,6 +21,7 @@ _PROGRAM_SCRIPT = "secure_nvmm.py"
 _NOTICE = "secnvm: "
 _NO_CORE = "more threads than there are cores"
 _LOG_TAIL_BYTES = 1 << 16
+_WARNING = re.compile(rb"warn: secnvm: (.*)")
 _CAUSE = re.compile(r"(?:panic|fatal): .*|Assertion .* failed|^\w*Error: .*", re.M)
 
 
@@ -101,6 +102,18 @@ class Simulation:
             if line.startswith(_NOTICE):
                 return line.removeprefix(_NOTICE)
         return "starting"
+
+    def warnings(self) -> list[str]:
+        """Ours, of all that gem5 has warned of."""
+        with self._log.open("rb") as log:
+            found = filter(None, map(_WARNING.search, log))
+            return [each[1].decode(errors="replace") for each in found]
+
+    def missed_region(self) -> bool:
+        """Whether it failed by waiting in vain for one of gem5's operations."""
+        return self._result.exists() and "no_region" in json.loads(
+            self._result.read_text()
+        )
 
     def result(self) -> dict[str, Any]:
         """The record of a finished run. Raises the error of one that failed."""

@@ -18,12 +18,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from secnvm.building import elf
+from secnvm.building import elf, gem5_operations
 from secnvm.core.children import guard
 from secnvm.core.files import atomic_output, refuse_overwrite
 from secnvm.core.values import choose
 from secnvm.errors import InputError, RunError
-from secnvm.tracing import gem5_operations
 from secnvm.tracing.build import valgrind_command
 from secnvm.tracing.summary import TraceSummary
 

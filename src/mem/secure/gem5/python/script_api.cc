@@ -8,6 +8,7 @@
 #include "pybind11/stl.h"
 
 #include "mem/secure/base/errors.hh"
+#include "mem/secure/base/ideal_device.hh"
 #include "mem/secure/base/registry.hh"
 #include "mem/secure/base/text.hh"
 #include "mem/secure/device/nvmain_params.hh"
@@ -65,6 +66,17 @@ resolveSettings(const ModelSettings &settings, const std::string &scheme)
     return named;
 }
 
+bool
+persistsWriteBacks(const ModelSettings &settings, const std::string &scheme)
+{
+    secnvm::EventQueue events;
+    secnvm::IdealDevice device(events);
+    secnvm::Stats stats;
+    return secnvm::nvmm::SecureMemory(scheme, givenValues(settings), 1, events,
+                                      device, stats)
+        .persistsWriteBacks();
+}
+
 std::vector<std::string>
 leftToScheme(const ModelSettings &settings)
 {
@@ -104,6 +116,7 @@ bindScriptApi(pybind11::module_ &internal)
     api.def("check_sampling", [](const ModelSettings &settings) {
         secnvm::checkSampling(givenValues(settings), false);
     });
+    api.def("persists_write_backs", &persistsWriteBacks);
     api.def("left_to_scheme", &leftToScheme);
     api.def(
         "device_bytes",
