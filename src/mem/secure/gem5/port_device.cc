@@ -178,12 +178,15 @@ PortDevice::saveBacklog()
     }
 }
 
-// They fitted the queues before. A crossbar on the way takes only the first.
 void
 PortDevice::restoreBacklog()
 {
-    for (const auto &[addr, requestor] : savedWrites)
-        sendWrite(addr, requestor);
+    for (const auto &[addr, requestor] : savedWrites) {
+        warn_if_once(!sendWrite(addr, requestor),
+                     "%s cannot refill the write queues behind a crossbar, so "
+                     "the windows see too few stalls",
+                     name);
+    }
 }
 
 bool

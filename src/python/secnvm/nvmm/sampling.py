@@ -77,7 +77,9 @@ def derive(
     slowdown: float, instructions: float, own: nvmm.Sampling, baseline: nvmm.Sampling
 ) -> dict[str, int | float]:
     windows, against = own.windows, baseline.windows
-    all_measured = sum(w.instructions for w in windows) == instructions
+    all_measured = all(
+        sum(w.instructions for w in each) == instructions for each in (windows, against)
+    )
     margin = 0.0 if own is baseline or all_measured else _margin(windows, against)
     phases = zip(_phases(windows), _phases(against), strict=True)
     found = [
@@ -91,11 +93,18 @@ def derive(
 
 
 def _margin(own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window]) -> float:
-    """Of the paired ratio, as a share of it."""
-    errors = _paired(own, baseline, "error")
-    # What neighbouring windows share is a phase, which the strata have covered.
-    variance = sum((a - b) ** 2 for a, b in itertools.pairwise([0, *errors, 0])) / 2
+    """Of the ratio, as a share of it."""
+    places = [[(w.instructions, w.weight) for w in each] for each in (own, baseline)]
+    if places[0] == places[1]:
+        variance = _variance(_paired(own, baseline, "error"))
+    else:
+        variance = sum(_variance([w.error for w in each]) for each in (own, baseline))
     return _STUDENT * math.sqrt(variance) + BIAS + unfilled(own, baseline)
+
+
+def _variance(errors: Sequence[float]) -> float:
+    """What neighbouring windows share is a phase, which the strata have covered."""
+    return sum((a - b) ** 2 for a, b in itertools.pairwise([0, *errors, 0])) / 2
 
 
 def unfilled(own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window]) -> float:
@@ -107,7 +116,7 @@ def unfilled(own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window]) -> flo
 def _paired(
     own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window], field: str
 ) -> list[float]:
-    """A program that runs again for its baseline may have another length."""
+    """Without flushes, or run again for its baseline, a program has other windows."""
     sides = (map(operator.attrgetter(field), each) for each in (own, baseline))
     return [a - b for a, b in itertools.zip_longest(*sides, fillvalue=0.0)]
 
