@@ -47,17 +47,15 @@ class Bench:
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
-    def once(self, *words: object) -> Cost:
+    def once(self, *words: object, python: str | None = None) -> Cost:
         """The cost of one command, whose output is not JSON."""
-        return _once([sys.executable, "-m", "secnvm", *map(str, words)], parse=False)
+        return _once(_command(python, *words), parse=False)
 
     def secnvm(
-        self, command: str, *arguments: object, python: str = sys.executable
+        self, command: str, *arguments: object, python: str | None = None
     ) -> Cost:
         """The median cost of a command, with its JSON output."""
-        isolated = [] if python == sys.executable else ["-I"]
-        words = [python, *isolated, "-m", "secnvm", command, "--json"]
-        words += map(str, arguments)
+        words = _command(python, command, "--json", *arguments)
         runs = [_once(words) for _ in range(self.repeats)]
         return Cost(
             statistics.median(run.cpu_s for run in runs),
@@ -71,6 +69,12 @@ def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) ->
     print(f"\n### {title}\n")
     for line in table_lines(headings, rows):
         print(line, flush=True)
+
+
+def _command(python: str | None, *words: object) -> list[str]:
+    """Another Python must not find this release through the environment."""
+    start = [python, "-I"] if python else [sys.executable]
+    return [*start, "-m", "secnvm", *map(str, words)]
 
 
 def _once(command: list[str], parse: bool = True) -> Cost:

@@ -88,7 +88,9 @@ class Runs:
 def run(bench: Bench, name: str, command: list[object]) -> Runs:
     """All at once on one thread of the host, so that its noise is the same for each."""
     trace = bench.scratch / "trace"
-    bench.once("trace", "-o", trace, "--stdout", os.devnull, "--", *command)
+    # An older release may not read what this one records.
+    record = ("trace", "-o", trace, "--stdout", os.devnull, "--", *command)
+    bench.once(*record, python=bench.against)
     words = (trace, "--jobs", 1)
     threads = {min(os.sched_getaffinity(0))}
     with ThreadPoolExecutor(3, "", os.sched_setaffinity, (0, threads)) as pool:
