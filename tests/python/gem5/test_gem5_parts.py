@@ -44,6 +44,23 @@ def test_schemes_keep_their_own_parts_and_a_plug_in_recovers(stop_loss):
     assert own["skipped_counters"] > 0
 
 
+def test_eadr_persists_nothing_while_the_pool_fits_the_caches(caplog):
+    eadr, plain = secnvm.crash(
+        "btree", "eadr,secure_wb", engine="gem5", params=KERNEL, points=3
+    )
+    assert eadr.metrics["persists"] == 0 < plain.metrics["persists"]
+    assert eadr.metrics["recovered"] == eadr.metrics["points"] > 0
+    assert eadr.metrics["drain_lines"] > 20
+    assert "eadr leaves out the processor's caches" in caplog.text
+
+
+def test_designs_on_a_counter_tree_recover():
+    asit, star = (record.metrics for record in crash("asit,star"))
+    for found in (asit, star):
+        assert found["recovered"] == found["points"] > 50
+    assert asit["nvm_writes_scheme"] >= asit["persists"] > 0
+
+
 def test_what_is_set_wins_over_a_schemes_default():
     (record,) = crash("sbmf", tree_levels=9, counters="monolithic", macs="ecc")
     found = record.metrics

@@ -102,12 +102,26 @@ PersistUnit::isSecureStore(PacketPtr pkt) const
 }
 
 bool
+PersistUnit::isIgnoredFlush(PacketPtr pkt) const
+{
+    return pkt->isClean() && isSecure(pkt->getAddr()) &&
+           controller.model().ignoresFlushes();
+}
+
+bool
 PersistUnit::request(PacketPtr pkt)
 {
     cpuWaiting = cacheBusy;
     if (cacheBusy)
         return false;
     view.noteTimedAccess();
+    if (isIgnoredFlush(pkt)) {
+        pending.push_back({pkt->req.get(), false, /*reported=*/true});
+        pkt->makeResponse();
+        answers.push({pkt});
+        wake();
+        return true;
+    }
     const bool stores = isSecureStore(pkt);
     if (stores)
         pending.push_back({pkt->req.get(), view.isNonTemporal(pkt)});
@@ -359,6 +373,8 @@ PersistUnit::sync(const SharedFiles::Lines &lines)
 void
 PersistUnit::flush(OwnFlush wanted)
 {
+    if (!wanted.evicts && controller.model().ignoresFlushes())
+        return;
     if (system.isTimingMode()) {
         toFlush.push(wanted);
         wake();
@@ -388,11 +404,14 @@ PersistUnit::atomicAccess(PacketPtr pkt)
         return controller.llcPort().recvAtomic(pkt);
 
     Warming &warming = controller.warming();
-    if (warming.active() && (pkt->isClean() || pkt->isWrite())) {
+    if (warming.active() && (pkt->isClean() || pkt->isWrite()))
         view.noteAtomicWrite(*pkt->req);
-        if (pkt->isClean())
-            reportFlush(*pkt->req);
+    if (isIgnoredFlush(pkt)) {
+        pkt->makeResponse();
+        return 0;
     }
+    if (warming.active() && pkt->isClean())
+        reportFlush(*pkt->req);
     if (!isSecureStore(pkt))
         return memSide.sendAtomic(pkt);
 

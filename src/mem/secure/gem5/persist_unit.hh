@@ -157,6 +157,7 @@ class PersistUnit : public SimObject
     bool idle() const;
     bool isSecure(Addr addr) const;
     bool isSecureStore(PacketPtr pkt) const;
+    bool isIgnoredFlush(PacketPtr pkt) const;
 
     bool request(PacketPtr pkt);
     bool send(PacketPtr pkt);

@@ -139,6 +139,10 @@ SecureMemCtrl::startup()
              "%s has %d persist units for %d CPUs; without one, a CPU's "
              "stores would never persist",
              name(), units.size(), system()->threads.size());
+    warn_if(secure->ignoresFlushes() && values().flag("functional"),
+            "secnvm: in gem5, persistent_bytes of %s leaves out the "
+            "processor's caches, which its battery must drain too",
+            params().scheme);
     // Only now has a crossbar below us heard of all its ranges.
     if (memSide.isConnected())
         memSide.findMemory(*system(), secnvm::nvmm::deviceBytes(values()));
