@@ -39,6 +39,8 @@ struct SchemeHardware
     uint64_t regionBytes = 0;
     // Any other state on chip that must survive a crash.
     uint64_t persistentBytes = 0;
+    // False if no persist ever takes its counter block through the WPQ.
+    bool counterPerEntry = true;
 };
 
 // The hardware that a scheme drives.
@@ -72,6 +74,8 @@ struct WarmPersist
     bool writeMac = false;
     // The levels above the counters that addNodeToTuple() would write.
     unsigned treeLevels = 0;
+    // And this, for what it does once a persist has committed.
+    Callback afterwards{};
 };
 
 class Scheme

@@ -131,6 +131,8 @@ Controller::warm(Addr line, PageState &page, bool write_back)
     const bool through = context.traits.persistency != Persistency::None;
     WarmPersist persist{line, page, write_back, overflowed, through, through};
     overflows += overflowed;
+    if (overflowed && context.config.chargeOverflow)
+        warmer.reencrypt(persist);
     schemeWarmed &= scheme->warm(persist);
     if (context.organization.counterTree)
         scheduler.warmPath(line);

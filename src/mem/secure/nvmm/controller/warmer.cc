@@ -47,8 +47,6 @@ Warmer::updateTree(const WarmPersist &persist)
 void
 Warmer::write(const WarmPersist &persist)
 {
-    if (persist.overflow && context.config.chargeOverflow)
-        reencrypt(persist);
     if (context.organization.counters)
         updateTree(persist);
     if (context.organization.macBlocks) {
@@ -58,6 +56,10 @@ Warmer::write(const WarmPersist &persist)
     }
     device.write(persist.line, BlockKind::Data);
     context.events.runAll();
+    if (persist.afterwards) {
+        persist.afterwards();
+        context.events.runAll();
+    }
 }
 
 } // namespace secnvm::nvmm

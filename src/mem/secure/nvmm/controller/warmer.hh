@@ -20,11 +20,12 @@ class Warmer
           reencryptor(reencryptor)
     {}
 
-    // Not from inside an event.
+    // Neither may run inside an event. As in a timed run, the page is
+    // re-encrypted before the scheme hears of the persist.
+    void reencrypt(const WarmPersist &persist);
     void write(const WarmPersist &persist);
 
   private:
-    void reencrypt(const WarmPersist &persist);
     void updateTree(const WarmPersist &persist);
     void change(MetadataBlock &block, bool write);
 

@@ -29,10 +29,8 @@ class MovingRoots : public OrderedUpdates
     bool
     warm(WarmPersist &persist) override
     {
-        if (note(context.layout.leafOf(persist.line))) {
-            move();
-            context.events.runAll();
-        }
+        if (note(context.layout.leafOf(persist.line)))
+            persist.afterwards = [this] { move(); };
         return true;
     }
 

@@ -1,0 +1,73 @@
+// What each scheme's warm() counts, against its own detailed run. Each step is
+// over before the next begins, so timing has no effect on either.
+
+#include <gtest/gtest.h>
+
+#include "nvmm/bench.hh"
+
+namespace secnvm::nvmm::test
+{
+namespace
+{
+
+// A line that overflows, and regions that are hot in turn.
+void
+persistOneByOne(Bench &bench)
+{
+    Random random(1);
+    for (uint64_t i = 0; i < 900; i++) {
+        const uint64_t region = random.chance(0.8) ? i / 150 : random.below(8);
+        const Addr line = i % 3 == 0 ? page(0, 7)
+                                     : page(region << 15 | random.below(200),
+                                            random.below(64));
+        bench.memory.store(0, {line, 8});
+        bench.events.runAll();
+        bench.memory.flush(0, line);
+        bench.events.runAll();
+        ASSERT_TRUE(bench.memory.writeBack(line));
+        bench.events.runAll();
+        bench.memory.closeEpochs();
+        bench.events.runAll();
+    }
+}
+
+void
+compareWithDetailed(const char *bmt_cache, double tolerance)
+{
+    const Settings small{{"counter_cache", "4KiB"},
+                         {"mac_cache", "4KiB"},
+                         {"bmt_cache", bmt_cache},
+                         {"forest_bytes", "192"},
+                         {"osiris_n", "3"}};
+    for (const std::string &scheme : allSchemes()) {
+        Bench detailed(scheme, small), warmed(scheme, small);
+        warmed.memory.beginWarming(0);
+        persistOneByOne(detailed);
+        persistOneByOne(warmed);
+        // That one is the tests' own, and has no warm().
+        EXPECT_EQ(warmed.memory.warmedScheme(), scheme != "counting");
+        EXPECT_EQ(detailed["persists"], 900) << scheme;
+        for (const Stat &stat : detailed.stats.all()) {
+            if (stat.sampled == Sampled::Warmed) {
+                EXPECT_NEAR(warmed[stat.name], stat.value(),
+                            tolerance * stat.value())
+                    << scheme << " " << stat.name;
+            }
+        }
+    }
+}
+
+TEST(Warming, CountsWhatADetailedRunDoes)
+{
+    compareWithDetailed("128KiB", 0);
+}
+
+// It stops climbing at a node that was just updated, which leaves the nodes
+// above in a slightly different order of last use.
+TEST(Warming, ComesNearWhereTreeNodesAreEvicted)
+{
+    compareWithDetailed("4KiB", 0.05);
+}
+
+} // anonymous namespace
+} // namespace secnvm::nvmm::test
