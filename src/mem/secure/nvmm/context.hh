@@ -66,6 +66,8 @@ struct Context
     // Of the scheme's region, by index.
     std::map<uint64_t, LineData> bootBlocks;
     WriteQueue deviceQueue;
+    // The most blocks that have waited after DevicePort::writeDurable().
+    uint64_t mostDurableWrites = 0;
 };
 
 } // namespace secnvm::nvmm

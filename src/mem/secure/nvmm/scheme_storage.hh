@@ -51,15 +51,15 @@ class SchemeStorage
                                  block);
     }
 
-    // Durable at once, like a released entry of the WPQ, and so ahead of any
-    // write() or copy() that the device has yet to take.
+    // Durable at once, and so ahead of any write() or copy() that the device
+    // has yet to take. See DevicePort::writeDurable() for its cost.
     void
     writeAtOnce(uint64_t index, const LineData &block, bool timed = true)
     {
         const Addr addr = addressOf(index);
         context.observers.notify(&Observer::schemeBlockWritten, addr, block);
         if (timed)
-            device.write(addr, BlockKind::Scheme);
+            device.writeDurable(addr, BlockKind::Scheme);
     }
 
     // By index: those that were ever written, on a machine that has crashed.

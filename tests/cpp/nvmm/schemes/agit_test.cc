@@ -31,6 +31,15 @@ TEST(Agit, ListsEachMissOrEachBlockThatBecomesDirty)
     EXPECT_EQ(plus["nvm_writes_scheme"], 10 + 2 + 6);
 }
 
+TEST(Agit, KeepsTheEntryOfABlockThatOsirisHasCleaned)
+{
+    Bench bench("agit", {});
+    ASSERT_TRUE(bench.run(writeBacks(13, 0, 1, 2000)));
+    EXPECT_EQ(bench["nvm_writes_counter"], 13 / 4);
+    // The counter block and the seven nodes above it, once each.
+    EXPECT_EQ(bench["nvm_writes_scheme"], 1 + 7);
+}
+
 TEST(Agit, RecoversInTheAbstractsTimeWhateverTheCapacity)
 {
     for (const char *capacity : {"1GiB", "8TiB"}) {

@@ -50,5 +50,17 @@ TEST(Asit, KeepsThatTreeBusyThoughCountersArriveOutOfOrder)
     EXPECT_NEAR(bench.cycles() / 1000, 40, 1);
 }
 
+// The device takes the first line's entry, and then nothing for long.
+TEST(Asit, PaysForDurableWritesThatWait)
+{
+    const Settings settings = crashing() + ideal();
+    Bench fast("asit", settings), slow("asit", settings);
+    slow.device.interval = Cycles(100000);
+    const Program program = writeBacks(5, LineBytes, page(1), 1000);
+    ASSERT_TRUE(fast.run(program) && slow.run(program));
+    EXPECT_EQ(slow["persistent_bytes"] - fast["persistent_bytes"],
+              4 * (64 + 8));
+}
+
 } // anonymous namespace
 } // namespace secnvm::nvmm::test

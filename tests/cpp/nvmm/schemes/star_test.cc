@@ -40,6 +40,15 @@ TEST(Star, DoesSoForTheNodesAboveToo)
     EXPECT_EQ(bench["recovered"], bench["points"]);
 }
 
+TEST(Star, BillsNoCounterBlockInTheWpq)
+{
+    Bench one("star", crashing() + Settings{{"wpq_entries", "1"}}),
+        two("star", crashing() + Settings{{"wpq_entries", "2"}});
+    ASSERT_TRUE(one.run(Program{}) && two.run(Program{}));
+    // A line, its MAC and its address.
+    EXPECT_EQ(two["persistent_bytes"] - one["persistent_bytes"], 64 + 8 + 8);
+}
+
 TEST(Star, HasABitForEachMetadataBlockAndReadsTenForEachSlot)
 {
     for (const char *capacity : {"16GiB", "2TiB"}) {

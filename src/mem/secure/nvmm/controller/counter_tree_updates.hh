@@ -1,7 +1,7 @@
 // The steps of a counter tree. A node's counter in its parent steps with each
 // persist below it if the tree is eager, and with each write of the node if it
-// is lazy. That write is durable in the cycle of the step, as if through the
-// WPQ, so under a lazy tree NVM's copy of a node always fits its parent.
+// is lazy. That write is durable in the cycle of the step, so under a lazy
+// tree NVM's copy of a node always fits its parent.
 //
 // A step that overflows gives the node's siblings new counters too. Each is
 // read, given a new MAC and written, past the caches and in the background.

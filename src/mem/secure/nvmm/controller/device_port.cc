@@ -1,5 +1,7 @@
 #include "mem/secure/nvmm/controller/device_port.hh"
 
+#include <algorithm>
+
 namespace secnvm::nvmm
 {
 
@@ -40,6 +42,18 @@ DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
         accepted();
 }
 
+void
+DevicePort::writeDurable(Addr line, BlockKind kind, const Callback &accepted)
+{
+    if (blocked || !writes.empty() || !send(line, kind, nullptr)) {
+        writes.push({line, kind, accepted, true});
+        context.mostDurableWrites =
+            std::max(context.mostDurableWrites, ++durableWrites);
+    } else if (accepted) {
+        accepted();
+    }
+}
+
 [[gnu::always_inline]] inline bool
 DevicePort::send(Addr line, BlockKind kind, const Callback *read_done)
 {
@@ -71,6 +85,7 @@ DevicePort::retry()
         reads.pop();
     while (!blocked && !writes.empty() &&
            send(writes.front().line, writes.front().kind, nullptr)) {
+        durableWrites -= writes.front().durable;
         if (const Callback accepted = writes.pop().callback)
             accepted();
     }

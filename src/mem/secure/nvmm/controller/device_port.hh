@@ -24,6 +24,11 @@ class DevicePort
     // `accepted`, if given, may run before this returns.
     void write(Addr line, BlockKind kind, const Callback &accepted = {});
 
+    // For a block that counts as durable already, and has no WPQ entry. What
+    // holds it meanwhile has no limit, and is billed at its fullest.
+    void writeDurable(Addr line, BlockKind kind,
+                      const Callback &accepted = {});
+
     bool
     idle() const
     {
@@ -36,6 +41,7 @@ class DevicePort
         Addr line = 0;
         BlockKind kind = BlockKind::Data;
         Callback callback;
+        bool durable = false;
     };
 
     struct Traffic
@@ -55,6 +61,7 @@ class DevicePort
     Ring<Request> reads;
     Ring<Request> writes;
     bool blocked = false;
+    uint64_t durableWrites = 0;
     Traffic readTraffic;
     Traffic writeTraffic;
 };

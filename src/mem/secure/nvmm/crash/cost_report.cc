@@ -105,11 +105,14 @@ CostReport::persistentBytes() const
     const uint64_t line = LineBytes + (parts.macsInLines() ? MacBytes : 0);
     const uint64_t macs = tuples && parts.macBlocks ? LineBytes : 0;
     const uint64_t blocks =
-        (tuples && parts.counters) + hardware.treeBlocksPerEntry;
+        (tuples && parts.counters && hardware.counterPerEntry) +
+        hardware.treeBlocksPerEntry;
     uint64_t bytes = context.config.wpqEntries *
                          (line + macs + blocks * LineBytes + WordBytes) +
                      hardware.registers * WordBytes + hardware.persistentBytes;
     bytes += context.deviceQueue.lines * line;
+    if (tuples)
+        bytes += context.mostDurableWrites * (LineBytes + WordBytes);
     if (parts.roots.level() > 0)
         bytes += context.layout.tree.nodesAt(parts.roots.level()) * LineBytes;
     else if (parts.tree)

@@ -137,7 +137,8 @@ void
 MetadataStore::sendAndUnpin(MetadataBlock &block)
 {
     laneOf(block.kind).stats.writeBacks++;
-    device.write(block.addr, block.kind, [this, &block] { unpin(block); });
+    device.writeDurable(block.addr, block.kind,
+                        [this, &block] { unpin(block); });
 }
 
 void

@@ -41,6 +41,14 @@ class RecoveredCache : public OrderedUpdates
         return usual;
     }
 
+    SchemeHardware
+    hardware() const override
+    {
+        SchemeHardware cost = OrderedUpdates::hardware();
+        cost.counterPerEntry = false;
+        return cost;
+    }
+
   protected:
     static constexpr unsigned Arity = 8;
     static constexpr unsigned DigestRegister = 1;

@@ -279,7 +279,8 @@ class CountersInMacs : public RecoveredCache
                     [this] { readsLeft--; });
         recent.push_front(index);
         if (recent.size() > Room[upper]) {
-            device.write(base + recent.back() * LineBytes, BlockKind::Scheme);
+            device.writeDurable(base + recent.back() * LineBytes,
+                                BlockKind::Scheme);
             recent.pop_back();
         }
     }
