@@ -6,7 +6,7 @@ import pytest
 
 import secnvm
 from secnvm.building.paths import source_root
-from secnvm.checking import battery, shrinking
+from secnvm.checking import examination, shrinking
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Mistake:
     right: str
     wrong: str
     fails: str
-    # To save time, only this one is run, and that of the lines which are read back.
+    # To save time, only this one is run.
     scenario: str = "tiny caches"
 
 
@@ -29,7 +29,6 @@ def overriding(file, base, name, member, *failure):
 NO_COUNTER = """void admitted(Persist &p) override
     { OrderedUpdates::admitted(p); p.writeCounter = false; }"""
 BOASTS = "Guarantee guarantee(Guarantee) const override { return {}; }"
-DIGEST = "if (digest != image.registers.scheme[DigestRegister])"
 
 MISTAKES = {
     "leaf": overriding(
@@ -55,8 +54,21 @@ MISTAKES = {
         "if (block.kind == BlockKind::Counter)",
         "consistency",
     ),
-    "asit": Mistake("schemes/asit.cc", DIGEST, "if (false)", "offline_attacks"),
-    "star": Mistake("schemes/star.cc", DIGEST, "if (false)", "offline_attacks"),
+    # The table misses the changes to the nodes above the counter blocks.
+    "asit": Mistake(
+        "schemes/asit.cc",
+        "const uint64_t index = slots.take(block);",
+        """if (block.kind == BlockKind::Tree) return;
+        const uint64_t index = slots.take(block);""",
+        "consistency",
+    ),
+    # A MAC carries too few of its counter's bits.
+    "star": Mistake(
+        "schemes/star.cc",
+        "counterBitsInMacs = CarriedBits;",
+        "counterBitsInMacs = 1;",
+        "consistency",
+    ),
     "amnt": Mistake("schemes/amnt.cc", "*fast}, true", "*fast}, false", "consistency"),
     "sbmf": overriding(
         "sbmf",
@@ -72,15 +84,22 @@ MISTAKES = {
         "context.organization.roots.add(plan->child); moved();",
         "honest_run",
     ),
-    "eadr": Mistake(
-        "schemes/eadr.cc",
-        "const SchemeRegistration<SecureEadr> eadrScheme(",
-        f"""struct Flat : SecureEadr {{ using SecureEadr::SecureEadr; {BOASTS} }};
-        const SchemeRegistration<Flat> noBattery("eadr", "", {{Persistency::None}});
-        const SchemeRegistration<SecureEadr> eadrScheme("unused" """,
-        "consistency",
+    # It leaves to the battery a block that is no longer in a cache.
+    "eadr": overriding(
+        "eadr",
+        "SecureEadr",
+        "eadrScheme",
+        "void metadataEvicted(MetadataBlock &block) override { block.dirty = false; }",
+        "honest_run",
     ),
-    "xts": overriding("xts", "OrderedUpdates", "xtsScheme", BOASTS, "live_attacks"),
+    "xts": overriding(
+        "xts",
+        "OrderedUpdates",
+        "xtsScheme",
+        BOASTS,
+        "live_attacks",
+        "a replay of lines that are read back",
+    ),
     "sgx": Mistake(
         "schemes/counter_trees.cc",
         "const auto sgxScheme = onLazyCounterTree(",
@@ -138,11 +157,18 @@ def broken(tmp_path_factory):
 
 
 @pytest.mark.parametrize("scheme", MISTAKES)
-def test_a_design_with_a_mistake_fails(scheme, broken, monkeypatch):
-    mistake = MISTAKES[scheme]
-    one = {mistake.scenario: battery._SCENARIOS[mistake.scenario]}
-    monkeypatch.setattr(battery, "_SCENARIOS", one)
+def test_a_design_fails_with_a_mistake_and_only_then(scheme, broken, monkeypatch):
+    mistake, trials = MISTAKES[scheme], examination._trials
+    monkeypatch.setattr(
+        examination,
+        "_trials",
+        lambda subject: (t for t in trials(subject) if t[0] == mistake.scenario),
+    )
     monkeypatch.setattr(shrinking, "MOST_RUNS", 0)
     monkeypatch.setenv("CXXFLAGS", "-O0")
     (record,) = secnvm.check(scheme, plugins=broken)
     assert record.failures[mistake.fails]["command"]
+    # A property that the one scenario does not try fails too, but has no command.
+    (record,) = secnvm.check(scheme)
+    assert not any("command" in each for each in record.failures.values())
+    assert mistake.fails not in record.failures
