@@ -3,6 +3,7 @@
 import csv
 import itertools
 import statistics
+from dataclasses import replace
 
 import pytest
 
@@ -10,8 +11,8 @@ import secnvm
 from secnvm import leagues
 from secnvm._native import nvmm
 from secnvm.core.settings import Settings
-from secnvm.leagues import figure
-from secnvm.leagues.entrants import admit
+from secnvm.leagues import figure, standings, tables
+from secnvm.leagues.entrants import Entrant, admit
 
 SCALE = 0.01
 TINY = {"kernel_size": "20K", "l1": "2KiB", "l2": "8KiB", "llc": "16KiB"}
@@ -78,6 +79,49 @@ def test_recovery_and_sizes_are_those_of_the_tree(league):
 def test_the_check_keeps_its_own_caches(league, folder):
     (record, *_) = secnvm.load(folder / "check/records.json")
     assert record.provenance["arguments"]["fixed"] == []
+
+
+def test_no_setting_keeps_the_checks_metadata_from_being_evicted():
+    def check(**given):
+        return leagues._params_by_part(given)["check"]
+
+    assert check(ideal_metadata=True, metadata_cache="separate") == {}
+    assert check(metadata_cache="4MiB", macs="ecc") == {
+        "metadata_cache": "1KiB",
+        "macs": "ecc",
+    }
+
+
+def ranked(league, part, change):
+    """The row of pipeline, with the first of its runs in one part changed."""
+    sweeps = {name: getattr(league, name) for name in ("speed", "recovery", "check")}
+    rows = list(sweeps[part].rows)
+    first = [row["scheme"] for row in rows].index("pipeline")
+    rows[first] = change(rows[first])
+    sweeps[part] = replace(sweeps[part], rows=rows)
+    entrant = Entrant("pipeline", "store", {"recovers": "any_cycle", "detects": []})
+    return standings.rank([entrant], **sweeps)[0]
+
+
+def test_a_run_that_failed_leaves_no_verdict_and_no_mean_of_the_rest(league):
+    def failed(row):
+        kept = {"scheme", "workload", "seed", "capacity"} & row.keys()
+        return {name: row[name] for name in kept} | {"status": "failed"}
+
+    assert "verdict" not in ranked(league, "recovery", failed)
+    row = ranked(league, "speed", failed)
+    assert not row.keys() & {"slowdown", "slowdown_ycsb", "relative_writes"}
+    assert row["slowdown_bfs"] == league["pipeline"]["slowdown_bfs"]
+
+
+def test_a_drain_is_shown_only_where_there_is_one(league):
+    drain = {"drain_blocks": 1234, "drain_energy_nj": 5e6}
+    row = ranked(league, "recovery", lambda row: row | drain)
+    drained = secnvm.League(**vars(league) | {"rows": [row]})
+    assert drained.frame().loc[0, list(drain)].to_dict() == drain
+    page = tables.as_markdown(drained, "")
+    assert "| 1,234 | 5 |" in page and "With a battery (pipeline)" in page
+    assert "drain" not in tables.as_markdown(league, "")
 
 
 def test_a_plugin_joins_and_only_it_is_run_and_its_fault_is_shown(

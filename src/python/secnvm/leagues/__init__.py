@@ -127,7 +127,11 @@ def _params_by_part(given: Mapping[str, Value]) -> dict[str, dict[str, Value]]:
     """Recovery keeps its workload and its capacities, and the check its machines."""
     kept = {*kernels.PARAMS, "capacity", "page_map"}
     recovery = {name: value for name, value in given.items() if name not in kept}
-    check = {k: v for k, v in recovery.items() if k not in battery.varied_params()}
+    # Either of these two would keep the check's tiny caches from evicting.
+    kept = {*battery.varied_params(), "ideal_metadata", "metadata_cache"}
+    check = {name: value for name, value in recovery.items() if name not in kept}
+    if given.get("metadata_cache", "separate") != "separate":
+        check["metadata_cache"] = "1KiB"
     return {"speed": dict(given), "recovery": recovery, "check": check}
 
 

@@ -19,6 +19,7 @@ _RECOVERY = (
     *("recovery_time_s", "recovery_serial_time_s"),
     *("recovery_reads", "recovery_writes"),
 )
+_DRAIN = ("drain_blocks", "drain_energy_nj")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +53,7 @@ class Standings:
             *(f"slowdown_{each}" for each in self.workloads),
             *("relative_writes", "relative_cell_writes", "wear_per_minstr"),
             *(f"{name}_{each}" for name in _RECOVERY for each in self.capacities),
-            *("persistent_bytes", "metadata_bytes", "verdict"),
+            *(*_DRAIN, "persistent_bytes", "metadata_bytes", "verdict"),
         ]
 
     @property
@@ -107,9 +108,18 @@ def _speed(sweep: Sweep, scheme: str) -> Row:
     own = Cells(sweep, PlotSpec())
     relative = Cells(sweep, PlotSpec(relative_to={"scheme": BASELINE}))
 
+    def whole(workload: object = None) -> bool:
+        """A mean of the seeds that are left would pass for one of them all."""
+        return all(
+            has_metrics(row)
+            for row in sweep.rows
+            if row["scheme"] in (scheme, BASELINE)
+            and workload in (None, row["workload"])
+        )
+
     def mean(cells: Cells, metric: str, **at: object) -> float | None:
         found = cells.mean({"scheme": scheme, **at}, metric, geometric=True)
-        return found.mean if found else None
+        return found.mean if found and whole(**at) else None
 
     workloads = sweep.dimensions["workload"]
     wear = [mean(own, "wear_per_minstr", workload=each) for each in workloads]
@@ -124,7 +134,7 @@ def _speed(sweep: Sweep, scheme: str) -> Row:
         # A geometric mean has no room for a run that wrote nothing.
         if all(row.get(metric, 1) for row in runs):
             cells[f"relative_{name}"] = mean(relative, metric)
-    if found := own.mean({"scheme": scheme}, "slowdown", geometric=True):
+    if whole() and (found := own.mean({"scheme": scheme}, "slowdown", geometric=True)):
         cells["slowdown"] = found.mean
         if found.margin is not None:
             cells["slowdown_low"] = found.mean - found.margin
@@ -133,14 +143,15 @@ def _speed(sweep: Sweep, scheme: str) -> Row:
 
 
 def _recovery(crashes: Sequence[Row], promised: bool) -> Row:
-    cells = {"persistent_bytes": crashes[0].get("persistent_bytes")}
+    cells = {name: crashes[0].get(name) for name in ("persistent_bytes", *_DRAIN)}
     for row in crashes if promised else ():
         cells |= {f"{name}_{row['capacity']}": row.get(name) for name in _RECOVERY}
     return cells
 
 
 def _verdict(checks: Sequence[Row], crashes: Sequence[Row]) -> str | None:
-    """A crash of the recovery study that does not recover counts too."""
-    if any(row["status"] == "violated" for row in (*checks, *crashes)):
+    """The crashes of the recovery study count too."""
+    runs = [*checks, *crashes]
+    if any(row["status"] == "violated" for row in runs):
         return "fail"
-    return "pass" if all(map(has_metrics, checks)) else None
+    return "pass" if all(map(has_metrics, runs)) else None

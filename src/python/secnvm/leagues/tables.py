@@ -25,6 +25,17 @@ _LEGEND = (
     "with its blocks streamed. The bytes are those on chip that must survive a crash, "
     "and the metadata in NVM."
 )
+_DRAINS = (
+    "With a battery ({}), flushes are ignored and every completed store survives. Only "
+    "evicted lines are written until the crash, and then the battery writes the rest: "
+    "the drain in league.md and league.csv, which is no part of the recovery time."
+)
+_FRESH = (
+    "Every counter starts at 0. That flatters schemes that persist a counter only "
+    "every few writes, such as osiris and agit, and those whose counters overflow "
+    "early, such as vault and morphable. Pages that lie together are packed as they "
+    "are first touched, which flatters amnt. The manual's Method says by how much."
+)
 _BELOW_ONE = (
     "On some workload, insecure is slower than {}. That can be right: it too writes "
     "each flushed line to the device and waits at a fence, which a scheme may avoid."
@@ -95,11 +106,16 @@ def _summary(league: Standings) -> list[Column]:
     ]
 
 
-def _details(league: Standings) -> list[Column]:
+def _details(league: Standings, rows: Sequence[Row]) -> list[Column]:
+    drain = [
+        Column("drain blocks", "drain_blocks", lambda value: f"{value:,.0f}"),
+        Column("drain mJ", "drain_energy_nj", lambda value: f"{value / 1e6:.3g}"),
+    ]
     return [
         *(Column(each, f"slowdown_{each}", _ratio) for each in league.workloads),
         Column("cell writes", "relative_cell_writes", _ratio),
         *_by_capacity(league, "serial recovery", "recovery_serial_time_s", duration),
+        *(drain if any("drain_blocks" in row for row in rows) else ()),
     ]
 
 
@@ -119,7 +135,9 @@ def _remarks(league: Standings) -> list[str]:
         r["scheme"] for r in league.rows if any(r.get(k, 1) < 0.995 for k in keys)
     ]
     below = [_BELOW_ONE.format(", ".join(faster))] if faster else []
-    return [legend, *below, *league.notes]
+    draining = [row["scheme"] for row in league.rows if "drain_blocks" in row]
+    drains = [_DRAINS.format(", ".join(draining))] if draining else []
+    return [legend, *below, *drains, _FRESH, *league.notes]
 
 
 def as_text(league: Standings) -> str:
@@ -160,6 +178,6 @@ def as_markdown(league: Standings, figure: str) -> str:
             table(rows, _summary(league)),
             "The slowdown on each workload, the writes that reach the cells, and "
             "recovery with one block after another:",
-            table(rows, _details(league)),
+            table(rows, _details(league, rows)),
         ]
     return "\n\n".join(parts) + "\n"
