@@ -18,14 +18,29 @@ def test_the_simobjects_parameters_are_current(root):
     assert module == declarations.module(), "run scripts/reference"
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
+
+
 def test_every_link_between_pages_leads_somewhere(root):
     links = [
-        (page, target)
+        (page.name, page.parent / (path or page.name), anchor)
         for page in [root / "README.md", *root.glob("docs/*.md")]
-        for target in re.findall(r"\]\(([^):# ]+)(?:#[^)]*)?\)", page.read_text())
+        for path, anchor in re.findall(r"\]\(([^):# ]*)#?([\w-]*)\)", page.read_text())
     ]
     assert links
-    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+    assert [
+        (source, target, anchor)
+        for source, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ] == []
+
+
+def test_the_index_lists_every_page(root):
+    listed = re.findall(r"\]\(([\w-]+\.md)\)", (root / "docs/README.md").read_text())
+    assert {*listed, "README.md"} == {page.name for page in root.glob("docs/*.md")}
 
 
 def test_the_api_pages_example_runs(root, cli):

@@ -12,7 +12,7 @@ def command(
     as_json: options.Json = False,
     output: options.Output = None,
 ) -> None:
-    """Test schemes against their guarantees; all, unless you name some."""
+    """Test schemes against their guarantees; by default, all."""
     from secnvm.cli.output import simulate_and_print
     from secnvm.core.files import refuse_overwrite
     from secnvm.modes.check import check

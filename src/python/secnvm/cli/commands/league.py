@@ -16,7 +16,7 @@ def command(
     scheduler: options.Scheduler = None,
     cache: options.Cache = None,
 ) -> None:
-    """Compare all schemes, and yours: speed, wear, recovery and guarantee."""
+    """Compare all schemes, and yours, in one table and figure."""
     from secnvm.cli.estimate import progress_with_estimate
     from secnvm.leagues import league
     from secnvm.studies.plot_spec import shown
