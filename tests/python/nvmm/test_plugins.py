@@ -48,7 +48,7 @@ def test_only_its_own_records_know_of_it(stop_loss):
     assert both["stop_loss"].provenance["plugins_sha256"] == {str(stop_loss): digest}
     assert both["stop_loss"].params["interval"] == 8
     assert str(both).count("gcc (") == 1
-    with pytest.raises(secnvm.InputError, match="unknown scheme 'stop_loss'"):
+    with pytest.raises(secnvm.InputError, match=r"scheme 'stop_loss'.*needs --plugin"):
         secnvm.run("gcc", "stop_loss")
 
 

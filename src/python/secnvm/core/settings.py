@@ -61,9 +61,16 @@ class Settings:
         self, offered: Callable[[Libraries], Iterable[str]], default: Sequence[str]
     ) -> list[str]:
         known = offered(self.plugins.libraries)
-        chosen = self.option(
-            "scheme", lambda v: values.choose_many("scheme", v, known), None
-        )
+
+        def choose(names: object) -> list[str]:
+            try:
+                return values.choose_many("scheme", names, known)
+            except InputError as error:
+                if self.plugins.files:
+                    raise
+                raise InputError(f"{error}; your own needs --plugin FILE.cc") from None
+
+        chosen = self.option("scheme", choose, None)
         if chosen is None and (own := sorted({*known} - {*offered(()), *default})):
             logging.getLogger(__name__).warning(
                 f"a plug-in's scheme runs only if it is named: --scheme {','.join(own)}"
