@@ -48,24 +48,42 @@ def _resolve(
     return values
 
 
+def _finish_all() -> None:
+    for part in objects.Root.getInstance().descendants():
+        if isinstance(part, SecureMemorySystem):
+            part._kept = part.finish()
+
+
 def _finishing_first(dump: Callable[[], Iterator[bool]]) -> Any:
     """The library's default at a region's end dumps the statistics and runs on."""
 
     def generator() -> Iterator[bool]:
         dumps = dump()
         while True:
-            for part in objects.Root.getInstance().descendants():
-                if isinstance(part, SecureMemorySystem):
-                    part._kept = part.finish()
+            _finish_all()
             yield next(dumps)
 
     return generator
 
 
-# Where each release looks that default up.
-for _home in (simulator, sys.modules.get("gem5.simulate.exit_handler")):
+def _finish_before_hypercall(handler: Any) -> None:
+    """So does its default for hypercall 5, from gem5 25.0 on."""
+    dump = handler._process
+
+    def process(*arguments: Any) -> None:
+        _finish_all()
+        dump(*arguments)
+
+    handler._process = process
+
+
+# Where each release looks those defaults up.
+_handlers = sys.modules.get("gem5.simulate.exit_handler")
+for _home in (simulator, _handlers):
     if _default := getattr(_home, "dump_stats_generator", None):
         vars(_home)["dump_stats_generator"] = _finishing_first(_default)
+if _default := getattr(_handlers, "WorkEndExitHandler", None):
+    _finish_before_hypercall(_default)
 
 
 def _is_a(part: Any, kind: str) -> bool:

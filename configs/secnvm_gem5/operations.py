@@ -10,6 +10,18 @@ EXIT = "m5_exit instruction encountered"
 FAIL = "m5_fail instruction encountered"
 IGNORED = ("checkpoint", "switchcpu")
 STATISTICS = "the program dumps or resets the statistics"
+_HYPERCALL = "m5_hypercall instruction encountered"
+# From gem5 25.0 on, these stand for older operations.
+_HYPERCALLS = {4: "workbegin", 5: "workend", 7: "checkpoint"}
+
+
+def cause_of(event: Any) -> str:
+    cause: str = event.getCause()
+    if cause != _HYPERCALL:
+        return cause
+    return _HYPERCALLS.get(
+        event.getHypercallId(), f"hypercall {event.getHypercallId()}"
+    )
 
 
 class Listener:

@@ -99,7 +99,8 @@ class Runner:
         while not self.exited:
             self._report(phase)
             event = self._operations.simulate(PAUSE_TICKS)
-            cause = self._note(self._meaning(event.getCause()), event.getCode())
+            meaning = self._meaning(operations.cause_of(event))
+            cause = self._note(meaning, event.getCode())
             if cause in until or (self.quit and not until):
                 return cause
             if cause in (REGION_BEGAN, RESET):

@@ -59,6 +59,9 @@ main(int argc, char **argv)
     int failed = 0;
     if (IS("msync"))
         failed = msync(a + Page, 1, MS_SYNC) || msync(copy, Page, MS_SYNC);
+    else if (IS("move"))
+        failed = msync(mremap(a, 2 * Page, 4 * Page, MREMAP_MAYMOVE), 4 * Page,
+                       MS_SYNC);
     else if (IS("async"))
         failed = msync(a, 2 * Page, MS_ASYNC);
     else if (IS("fdatasync"))

@@ -5,14 +5,16 @@
 static volatile long words[900];
 
 #ifdef OPERAND
-#define M5(number) __asm__ volatile("movl $0x0040040f, %%eax" : : : "rax")
+#define M5_WITH(number, value)                                                \
+    __asm__ volatile("movl $0x0040040f, %%eax" : : : "rax")
 #else
-#define M5(number)                                                            \
+#define M5_WITH(number, value)                                                \
     __asm__ volatile(".byte 0x0f, 0x04; .word " #number                       \
                      :                                                        \
-                     : "D"(0L), "S"(0L)                                       \
+                     : "D"(value), "S"(0L)                                    \
                      : "rax", "memory")
 #endif
+#define M5(number) M5_WITH(number, 0L)
 
 int
 main(int argc, char **argv)
@@ -27,6 +29,12 @@ main(int argc, char **argv)
         case 'e':
             M5(0x5b);
             break; // m5_work_end
+        case 'B':
+            M5_WITH(0x71, 4L);
+            break; // m5_hypercall, to begin a region
+        case 'E':
+            M5_WITH(0x71, 5L);
+            break; // and to end it
         case 'r':
             M5(0x40);
             break; // m5_reset_stats

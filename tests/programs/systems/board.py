@@ -34,7 +34,7 @@ add("--set", action="append", default=[])
 add("--cpu", default="O3")
 add("--isa", default="X86")
 add("--cores", type=int, default=1)
-add("--caches", choices=["paper", "none", "ruby"], default="paper")
+add("--caches", choices=["paper", "none", "prefetching", "ruby"], default="paper")
 add("--memory", help="one of the library's, as the device")
 add("--run-on", action="store_true", help="leave the region's end to the library")
 add("command", nargs="*")
@@ -48,6 +48,9 @@ def hierarchy():
 
     if options.caches == "none":
         return kind("classic.no_cache", "NoCache")()
+    if options.caches == "prefetching":
+        module = "classic.private_l1_cache_hierarchy"
+        return kind(module, "PrivateL1CacheHierarchy")("32KiB", "32KiB")
     if options.caches == "ruby":
         ruby = kind("ruby.mesi_two_level_cache_hierarchy", "MESITwoLevelCacheHierarchy")
         return ruby("2KiB", 2, "1KiB", 2, "2KiB", 2, 1)

@@ -22,8 +22,10 @@ parser = argparse.ArgumentParser()
 add = parser.add_argument
 add("--scheme", default="o3")
 add("--set", action="append", default=[])
-add("--cpu", default="X86O3CPU", help="a class, or MemTest")
+add("--cpu", default="X86O3CPU")
 add("--alone", action="store_true", help="no PersistUnit, and gem5's own workload")
+add("--cpu-clock", help="in place of the system's 4GHz")
+add("--monitor", action="store_true", help="spliced in above the device")
 add("--bare-metal", action="store_true")
 add("--crossbar", action="store_true", help="two channels behind a slower one")
 add("--dram", choices=["low", "high"], help="where it lies beside the secure memory")
@@ -64,6 +66,9 @@ def add_memory():
     if not options.crossbar:
         system.device = ddr4()
         secure.connect_device(system.device)
+        if options.monitor:
+            system.monitor = monitor = objects.CommMonitor()
+            secure.mem_side.splice(monitor.cpu_side_port, monitor.mem_side_port)
         return
     whole = secure.device_range()
     system.devbus = objects.IOXBar(clk_domain=clock("1.2GHz"))
@@ -79,19 +84,10 @@ def add_memory():
         channel.port = system.devbus.mem_side_ports
 
 
-def add_testers():
-    mix = {"percent_functional": 10, "percent_uncacheable": 10}
-    system.testers = [objects.MemTest(max_loads=1500, size=16384, **mix) for _ in "ab"]
-    system.l1 = [cache("1KiB") for _ in system.testers]
-    system.l2bus, system.l2 = objects.L2XBar(), cache("4KiB")
-    for tester, l1 in zip(system.testers, system.l1, strict=True):
-        tester.port, l1.mem_side = l1.cpu_side, system.l2bus.cpu_side_ports
-    system.l2bus.mem_side_ports = system.l2.cpu_side
-    system.l2.mem_side = system.membus.cpu_side_ports
-
-
 def add_cpu():
     system.cpu = cpu = getattr(objects, options.cpu)()
+    if options.cpu_clock:
+        cpu.clk_domain = clock(options.cpu_clock)
     system.l1i, system.l1d = cache("32KiB"), cache("32KiB")
     cpu.icache_port = system.l1i.cpu_side
     system.l1i.mem_side = system.l1d.mem_side = system.membus.cpu_side_ports
@@ -134,7 +130,7 @@ system = objects.System(
     clk_domain=clock("4GHz"),
 )
 system.system_port = system.membus.cpu_side_ports
-add_testers() if options.cpu == "MemTest" else add_cpu()
+add_cpu()
 if options.intruder:
     system.intruder, system.iocache = objects.PyTrafficGen(), cache("1KiB")
     system.intruder.port = system.iocache.cpu_side

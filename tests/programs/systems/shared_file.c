@@ -1,5 +1,6 @@
 // Prints what it sees of one file through mappings and through system calls,
-// and leaves a last change in a mapping when it exits.
+// and leaves a last change in a mapping when it exits. With an argument, it
+// ends with m5_exit instead.
 
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -31,8 +32,9 @@ inFile(long page)
 }
 
 int
-main(void)
+main(int argc, char **argv)
 {
+    (void)argv;
     fd = open("shared.bin", O_RDWR | O_CREAT | O_TRUNC, 0600);
     if (ftruncate(fd, 4L * Page) || flock(fd, LOCK_EX))
         return 2;
@@ -65,5 +67,10 @@ main(void)
     whole = mremap((void *)whole, 3L * Page, 4L * Page, MREMAP_MAYMOVE);
     printf("once it has grown, %ld and %ld\n", whole[0], whole[3L * Words]);
     whole[2L * Words] = 46;
+    if (argc > 1)
+        __asm__ volatile(".byte 0x0f, 0x04; .word 0x21"
+                         :
+                         : "D"(0L)
+                         : "rax", "memory");
     return fchdir(open(".", O_RDONLY));
 }

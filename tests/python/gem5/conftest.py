@@ -50,6 +50,13 @@ def needs(gem5_binary):
 
 
 @pytest.fixture(scope="session")
+def hypercalls(gem5_binary):
+    header = gem5_binary.resolve().parents[2] / "include/gem5/asm/generic/m5ops.h"
+    if "M5OP_HYPERCALL" not in header.read_text():
+        pytest.skip("this gem5 has no hypercalls")
+
+
+@pytest.fixture(scope="session")
 def riscv(program, needs):
     needs("RiscvEmuLinux")
     compiler = "riscv64-linux-gnu-gcc"
@@ -65,9 +72,10 @@ class Gem5:
         self.command = [binary, f"--outdir={folder}", "--dot-config="]
         self.folder = folder
 
-    def __call__(self, script, *arguments):
+    def __call__(self, script, *arguments, options=()):
+        path = ROOT / "tests/programs" / script
         return subprocess.run(
-            [*self.command, ROOT / "tests/programs" / script, *map(str, arguments)],
+            [*self.command, *options, path, *map(str, arguments)],
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -84,10 +92,11 @@ class Gem5:
         return found | {"output": done.stdout, "log": done.stderr}
 
     def refuses(self, *arguments):
-        """The log of a script that must fail before it simulates anything."""
-        done = self(*arguments)
+        """The log of a script that must fail before gem5 has run any event."""
+        watch = ["--debug-flags=Event", "--debug-file=events", "--debug-end=1000"]
+        done = self(*arguments, options=watch)
         assert done.returncode != 0
-        assert "Starting simulation" not in done.stdout + done.stderr
+        assert " executed @" not in (self.folder / "events").read_text(), "too late"
         return done.stderr
 
     def stat(self, name):

@@ -18,6 +18,7 @@ from secnvm.gem5.binary import find_gem5
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = ROOT / "tests/programs"
+OWN = "own_system.py"
 CONFIG = ROOT / "configs/secure_nvmm.py"
 SCHEMES = ["insecure", "secure_wb", "unordered", "sp", "pipeline", "o3", "coalescing"]
 # The passes of the loop in stores.c.
@@ -26,7 +27,7 @@ IDEAL = {"device": "ideal", "ideal_metadata": True, "charge_overflow": False}
 SMALL_CACHES = {"l1": "4KiB", "l2": "16KiB", "llc": "64KiB"}
 
 try:
-    GEM5 = find_gem5()
+    find_gem5()
 except InputError as error:
     pytest.skip(f"THE GEM5 ENGINE IS NOT TESTED: {error}", allow_module_level=True)
 
@@ -41,21 +42,6 @@ def stores(tmp_path_factory):
 
 def run(program, scheme, params=None, **options):
     return run_program(program, [scheme], params or {}, **options).stats[scheme]
-
-
-def gem5(folder, *arguments):
-    command = [GEM5, f"--outdir={folder}", "--dot-config=", *arguments]
-    return subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600
-    )
-
-
-def own_system(folder, variation, *program):
-    done = gem5(folder, PROGRAMS / "own_system.py", variation, *program)
-    assert done.returncode == 0, done.stderr
-    report = json.loads(done.stdout.splitlines()[-1])
-    assert report["status"] == 0
-    return report
 
 
 def test_sp_pays_for_every_level_and_pipeline_for_one(stores):
@@ -161,14 +147,15 @@ def test_a_fast_forward_skips_exactly_and_leaves_the_caches_cold(stores):
     assert rest["line_reads"] >= 64
 
 
-def test_insecure_takes_the_cycles_of_stock_gem5(stores, tmp_path):
-    stock = own_system(tmp_path, "stock", stores, "e")
-    insecure = own_system(tmp_path, "insecure", stores, "e")
+@pytest.mark.parametrize("mode", "ef")
+def test_insecure_takes_the_cycles_of_stock_gem5(gem5, stores, mode):
+    stock = gem5.report(OWN, "stock", stores, mode)
+    insecure = gem5.report(OWN, "insecure", stores, mode)
     assert insecure["cycles"] == stock["cycles"]
 
 
-def test_a_drain_empties_the_model_and_a_reset_clears_it(stores, tmp_path):
-    report = own_system(tmp_path, "drain", stores, "e")
+def test_a_drain_empties_the_model_and_a_reset_clears_it(gem5, stores):
+    report = gem5.report(OWN, "drain", stores, "e")
     assert len(report["undrained"]) > 3
     assert set(report["undrained"]) == {0}
     assert report["stats"]["persistent_stores"] == COUNT
@@ -180,51 +167,54 @@ def test_a_drain_empties_the_model_and_a_reset_clears_it(stores, tmp_path):
     assert all(report["help"].values())
 
 
-def test_every_simobject_parameter_reaches_the_model(stores, tmp_path):
-    report = own_system(tmp_path, "changed", stores, "s")
+def test_every_simobject_parameter_reaches_the_model(gem5, stores):
+    report = gem5.report(OWN, "changed", stores, "s")
     # These two cannot change along with the others.
     assert report["help"].keys() - report["asked"].keys() == {"tree", "persist_on"}
     for name, value in report["asked"].items():
         assert report["resolved"][name] == value != report["defaults"][name]
 
 
-def test_a_simobject_leaves_to_the_scheme_what_is_not_set(stores, tmp_path):
-    resolved = own_system(tmp_path, "sbmf", stores, "s")["resolved"]
+def test_a_simobject_leaves_to_the_scheme_what_is_not_set(gem5, stores):
+    resolved = gem5.report(OWN, "sbmf", stores, "s")["resolved"]
     assert (resolved["tree_levels"], resolved["macs"]) == (8, "ecc")
 
 
-def test_the_timing_simple_cpu_persists_its_stores(stores, tmp_path):
-    report = own_system(tmp_path, "timing_simple", stores, "x")
+def test_the_timing_simple_cpu_persists_its_stores(gem5, stores):
+    report = gem5.report(OWN, "timing_simple", stores, "x")
     assert report["stats"]["persistent_stores"] == 2 * COUNT
 
 
-def test_an_nvm_interface_can_be_the_device(stores, tmp_path):
-    report = own_system(tmp_path, "nvm", stores, "e")
-    text = (tmp_path / "config.ini").read_text()
+def test_an_nvm_interface_can_be_the_device(gem5, stores):
+    report = gem5.report(OWN, "nvm", stores, "e")
+    text = (gem5.folder / "config.ini").read_text()
     assert "type=NVMInterface" in text
     assert report["stats"]["nvm_reads_data"] > COUNT
 
 
 @pytest.mark.parametrize(
-    ("variation", "mode", "advice"),
+    ("variation", "advice"),
     [
-        ("no_unit", "h", "0 persist units for 1 CPUs"),
-        ("stock_workload", "h", "must be SecureEmuLinux"),
-        ("no_tso", "h", "set needsTSO"),
-        ("small_device", "h", "connect_device"),
+        # o3 has epochs, so persist_on=writeback would be no help.
+        ("no_unit", r"0 persist units for 1 CPUs; .* such as leaf\n"),
+        ("stock_workload", r"must be SecureEmuLinux.* such as leaf\n"),
+        ("no_tso", r"set needsTSO, .* such as leaf\n"),
+        ("small_device", "connect_device"),
     ],
 )
-def test_an_unsupported_system_is_refused(stores, tmp_path, variation, mode, advice):
-    done = gem5(tmp_path, PROGRAMS / "own_system.py", variation, stores, mode)
-    assert done.returncode != 0
-    assert advice in done.stderr
-    assert "Starting simulation" not in done.stdout + done.stderr
+def test_an_unsupported_system_is_refused(gem5, stores, variation, advice):
+    assert re.search(advice, gem5.refuses(OWN, variation, stores, "h"))
 
 
-def test_the_config_script_runs_by_itself_and_prints_debug_flags(stores, tmp_path):
+def test_a_failure_in_mid_run_does_not_pass_for_a_refusal(gem5, stores):
+    with pytest.raises(AssertionError, match="too late"):
+        gem5.refuses(OWN, "insecure", stores)
+
+
+def test_the_config_script_runs_by_itself_and_prints_debug_flags(gem5, stores):
     options = ["--scheme", "Coalescing", "--set", "coalesce=chain"]
     options += ["--instructions", "1K", "--debug-flags", "SecureMemory"]
-    done = gem5(tmp_path, CONFIG, *options, "--", stores, "h")
+    done = gem5(CONFIG, *options, "--", stores, "h")
     assert done.returncode == 0, done.stderr
     for line in (
         r"system\.persist_unit: epoch \d+ closed",
@@ -233,7 +223,7 @@ def test_the_config_script_runs_by_itself_and_prints_debug_flags(stores, tmp_pat
         r"system\.secure\.mac_cache: block 0x\w+ missed",
     ):
         assert re.search(line, done.stdout)
-    result = json.loads((tmp_path / "secnvm.json").read_text())
+    result = json.loads((gem5.folder / "secnvm.json").read_text())
     assert result["params"]["coalesce"] == "chain"
     assert result["stats"]["instructions"] == 1000
 

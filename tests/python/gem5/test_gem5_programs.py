@@ -34,6 +34,18 @@ def test_several_cores_flush_one_line(program, kind, cores):
     assert re.search(r"unannounced_writes +0 ", Path("o3/stats.txt").read_text())
 
 
+@pytest.mark.parametrize("other", ["lock", "prefetch"])
+def test_a_flush_waits_for_what_another_core_does_to_its_line(program, other):
+    stats = run([program("systems/races"), other], "leaf", {"cores": 2})
+    # Each flush has a store of its own to write back.
+    assert stats["persists"] == stats["flushes"] == 100
+
+
+def test_a_load_sees_the_store_that_waits_behind_a_fence(program):
+    # The program exits with 0 only if it does.
+    assert run([program("systems/races"), "stream"], "o3")["persistent_stores"] == 200
+
+
 def test_eight_cores_take_one_lock(program):
     command = [program("threads", "-static", "-pthread"), "8"]
     options = {"warmup": 0, "instructions": 8000}
@@ -52,7 +64,8 @@ def test_a_non_temporal_store_persists_with_no_flush(program, name, persists):
 
 
 @pytest.mark.parametrize(
-    ("action", "flushed"), [("msync", 5), ("async", 0), ("fsync", 8), ("munmap", 8)]
+    ("action", "flushed"),
+    [("msync", 5), ("async", 0), ("fsync", 8), ("munmap", 8), ("move", 8)],
 )
 def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushed):
     command = [program("persistence/files"), action]
@@ -70,6 +83,8 @@ def test_a_shared_mapping_and_its_file_agree_as_in_linux(program, caplog):
     assert "the file holds 42" in native
     assert Path("shared.bin").read_bytes() == left
     assert "whole heap persists" in caplog.text
+    run([*command, "m5_exit"], "insecure")
+    assert Path("shared.bin").read_bytes() == left
 
 
 def test_libpmemobj_persists_what_it_does_in_replay(program, monkeypatch):
@@ -101,6 +116,11 @@ def test_gem5s_operations_mark_the_region(
     assert found == stores or (warning == "runs again" and found > stores)
     assert warning in caplog.text
     assert bool(caplog.text) == bool(warning)
+
+
+def test_hypercalls_mark_the_region(program, hypercalls):
+    command = [program("persistence/gem5_operations"), "1B2E4"]
+    assert run(command, "sp")["persistent_stores"] == 200
 
 
 def test_after_a_reset_the_ratios_are_gem5s_own(program):

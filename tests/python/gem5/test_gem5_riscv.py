@@ -76,6 +76,12 @@ def test_a_bare_metal_program_runs_in_full_system(gem5, riscv, options):
     assert found["persists"] == 100
 
 
+def test_markers_are_refused_under_gem5s_own_workload(gem5, riscv):
+    options = ("--cpu=RiscvTimingSimpleCPU", "--scheme=leaf", "--alone")
+    log = gem5.refuses("systems/plain.py", *options, riscv("systems/flushes"), "w")
+    assert "workload SecureEmuLinux()" in log
+
+
 def test_a_dynamic_program_is_refused(riscv):
     with pytest.raises(secnvm.InputError, match="link it with -static"):
         run_program([riscv("systems/flushes", "-pthread")], ["sp"], {})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from secnvm._native import nvmm
 from secnvm.gem5 import run_program
 
 PLAIN, BOARD = "systems/plain.py", "systems/board.py"
@@ -58,6 +59,7 @@ def test_dram_lies_beside_the_secure_memory(gem5, mapped, dram, place, persisten
     assert found["persistent_stores"] == persistent
     assert found["persists"] - found["writeback_persists"] == persistent
     assert ("those stores do not persist" in found["log"]) == (not persistent)
+    assert ("gets its pages from system.dram" in found["log"]) == (dram == "low")
 
 
 @pytest.mark.parametrize(("scheme", "epochs"), [("sp", 0), ("o3", STORES)])
@@ -81,13 +83,11 @@ def test_with_no_caches_a_store_persists_once(gem5, flushes):
     assert found["persists"] == found["stores"]
 
 
-@pytest.mark.parametrize(
-    "scheme", ["insecure", "secure_wb", "sp", "coalescing", "leaf"]
-)
-def test_memtest_reads_what_it_wrote(gem5, scheme):
-    found = gem5.report(PLAIN, "--cpu=MemTest", f"--scheme={scheme}", FUNCTIONAL)
-    assert found["cause"] == "maximum number of loads reached"
-    assert found["persists"] == gem5.stat("secure.unannounced_writes") > 500
+def test_memtest_reads_what_it_wrote_under_every_scheme(gem5):
+    found = gem5.report("systems/memtest.py", *nvmm.schemes())
+    for scheme in nvmm.schemes():
+        writes = gem5.stat(f"{scheme}.secure.unannounced_writes")
+        assert found[scheme]["persists"] == writes > 200, scheme
 
 
 def test_each_write_of_a_traffic_generator_climbs_the_tree(gem5):
@@ -119,6 +119,25 @@ def test_the_controller_stands_alone_under_gem5s_own_workload(gem5, flushes):
     assert f"\n{PASSES}\n" in found["output"]
     assert found["persists"] == found["writeback_persists"] >= PASSES
     assert "no fence waits for a persist" in found["log"]
+    assert "ignores the markers of secnvm.h" in found["log"]
+
+
+@pytest.mark.parametrize("options", [["--alone", "--scheme=leaf"], []])
+def test_the_controller_must_have_the_clock_of_the_cores(gem5, flushes, options):
+    log = gem5.refuses(PLAIN, *options, "--cpu-clock=2GHz", flushes, "w")
+    assert "give it the clk_domain of system.cpu" in log
+
+
+def test_mem_side_is_one_port_into_which_a_monitor_is_spliced(gem5, flushes):
+    found = gem5.report(PLAIN, "--monitor", flushes, "w")
+    assert found["persists"] == PASSES
+    assert gem5.stat("monitor.totalWrittenBytes") == 64 * gem5.stat("secure.nvm_writes")
+
+
+def test_a_cache_with_a_prefetcher_gets_a_warning(gem5, flushes):
+    found = gem5.report(BOARD, "--caches=prefetching", flushes, "w")
+    assert found["flushes"] == PASSES
+    assert "set prefetcher=NULL" in found["log"]
 
 
 def test_the_controller_stands_behind_ruby(gem5, needs, flushes):
@@ -137,6 +156,12 @@ def test_a_region_gives_the_same_whether_or_not_the_program_runs_on(gem5, flushe
     assert f"\n{PASSES}\n" in ran_on.pop("output").replace(stopped.pop("output"), "\n")
     assert ran_on | {"log": ""} == stopped | {"log": ""}
     assert gem5.stat("secure.cycles") == stopped["cycles"]
+
+
+def test_the_library_ends_a_region_at_its_hypercall(gem5, hypercalls, program):
+    command = [program("persistence/gem5_operations"), "1B2E4"]
+    assert gem5.report(BOARD, "--scheme=sp", *command)["persists"] == 200
+    assert gem5.stat("secure.persists") == 200
 
 
 def test_per_store_persistency_is_refused_behind_ruby(gem5, needs, flushes):

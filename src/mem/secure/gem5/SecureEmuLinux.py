@@ -52,5 +52,5 @@ class SecureEmuLinux(SEWorkload):
                 return getattr(m5.objects, f"{isa}EmuLinux")
         fatal(
             "SecureEmuLinux needs X86 or RISC-V CPUs; otherwise use gem5's own "
-            "workload, and persist_on=writeback"
+            "workload, and a scheme that persists write-backs, such as leaf"
         )

@@ -13,6 +13,7 @@ from typing import Any
 
 from m5.objects.AbstractMemory import AbstractMemory
 from m5.objects.MemCtrl import MemCtrl
+from m5.objects.SecureChecks import SecureSystemCheck
 from m5.objects.SecureParameters import MODEL_PARAMETERS
 from m5.objects.System import System
 from m5.objects.XBar import BaseXBar
@@ -102,7 +103,8 @@ class SecureMemCtrl(AbstractMemory):
     null = True
 
     cpu_side = ResponsePort("To the memory bus")
-    mem_side = VectorRequestPort("To the MemCtrls that time data and metadata")
+    mem_side = RequestPort("To the MemCtrl that times data and metadata")
+    more_channels = VectorRequestPort("To the MemCtrls of any further channels")
 
     scheme = Param.String("The scheme's name, as `secnvm list` gives it")
     settings = VectorParam.String([], "Further parameters, each as key=value")
@@ -118,6 +120,9 @@ class SecureMemCtrl(AbstractMemory):
     # By name, since they need the system, and the system needs its memories.
     device_ctrls = VectorParam.String(
         [], "The MemCtrls behind mem_side, which m5.instantiate() fills in"
+    )
+    caches = VectorParam.String(
+        [], "The caches whose misses a flush waits for, which m5.instantiate() fills in"
     )
 
     model_settings = VectorParam.String(
@@ -170,9 +175,11 @@ class SecureMemCtrl(AbstractMemory):
         if problem := self.unsupported():
             fatal("%s: %s", self.path(), problem)
         self.model_settings = self._settings(self._units())
-        if limit := self._limit():
+        check = SecureSystemCheck(self)
+        for limit in check.limits():
             warn("secnvm: %s", limit)
-        ports = self.mem_side.elements
+        self.caches = [each.path() for each in check.every("BaseCache")]
+        ports = [self.mem_side, *self.more_channels.elements]
         memories = [each for port in ports for each in _memories_behind(port)]
         if all(isinstance(each, MemCtrl) for each in memories):
             self.device_ctrls = [each.path() for each in memories]
@@ -185,84 +192,9 @@ class SecureMemCtrl(AbstractMemory):
             unit.unproxyParams()
         return [unit for unit in units if unit.controller is self]
 
-    def _every(self, *kinds: str) -> list[Any]:
-        return [
-            part
-            for part in self.system_of().descendants()
-            if any(base.__name__ in kinds for base in type(part).__mro__)
-        ]
-
-    def _resolved(self) -> Any:
-        import _m5
-
-        return _m5.secnvm.resolve(self._settings(self._units()), str(self.scheme))
-
     def unsupported(self) -> str | None:
         """What is wrong with the system, its switched-out CPUs included."""
-        units = self._units()
-        for unit in units[1:]:
-            if self._settings([unit]) != self._settings(units):
-                return (
-                    f"{unit} and {units[0]} share a controller, so their parameters "
-                    "must agree"
-                )
-        try:
-            values = self._resolved()
-        except (ValueError, RuntimeError) as error:
-            return str(error)
-        if self.image_file:
-            return "image_file would pass the model by; load it with the workload"
-        if self._every("BaseKvmCPU") and values["functional"]:
-            return "KVM writes memory unseen, so functional=true needs an atomic CPU"
-        if self._every("BaseKvmCPU") and self.null:
-            return "KVM needs gem5's own backing store; set null=False"
-        per_store = values["persist_on"] == "store"
-        if units:
-            return self._unfit_for_units(per_store)
-        cpus = [cpu for cpu in self._every("BaseCPU") if not cpu.switched_out]
-        if cpus and per_store:
-            return (
-                f"{self.scheme} persists each store, and there are 0 persist units "
-                f"for {len(cpus)} CPUs; give each O3 or TimingSimple CPU one, in "
-                "front of classic caches, or use a scheme such as leaf, or set "
-                "persist_on=writeback"
-            )
-        return None
-
-    def _unfit_for_units(self, per_store: bool) -> str | None:
-        instead = "or leave the PersistUnits out, with persist_on=writeback"
-        if self._every("RubySystem"):
-            return f"Ruby ignores flushes; use gem5's classic caches, {instead}"
-        disorder = "may complete stores out of program order"
-        for cpu in self._every("BaseMinorCPU"):
-            return f"{cpu} {disorder}; use an O3 or a TimingSimple CPU, {instead}"
-        for cpu in self._every("BaseO3CPU"):
-            if not cpu.needsTSO:
-                return f"{cpu} {disorder}; set needsTSO, {instead}"
-        if per_store and self._every("Process") and not self._every("SecureEmuLinux"):
-            return (
-                "the system's workload must be SecureEmuLinux(), which sees markers "
-                "and threads' stacks, unless you set persist_on=writeback"
-            )
-        return None
-
-    def _limit(self) -> str | None:
-        """What the controller cannot see in this system."""
-        import _m5
-
-        if self._units():
-            if self._resolved()["persist_on"] == "store" and not self._every("Process"):
-                return "in full system every store is persistent, the stacks' too"
-        elif self._every("BaseCPU") and _m5.secnvm.persists_write_backs(
-            self._settings(), str(self.scheme)
-        ):
-            lost = (
-                "Ruby ignores flushes, so only evictions persist"
-                if self._every("RubySystem")
-                else "gem5's caches may lose a flush, or abort on one"
-            )
-            return f"with no PersistUnit, no fence waits for a persist, and {lost}"
-        return None
+        return SecureSystemCheck(self).problem()
 
     def system_of(self) -> Any:
         owner = self
@@ -305,7 +237,8 @@ class SecureMemCtrl(AbstractMemory):
             channel.dram.null = True
             channel.dram.conf_table_reported = False
             channel.dram.kvm_map = False
-            self.mem_side = channel.port
+        self.mem_side = channels[0].port
+        self.more_channels = [channel.port for channel in channels[1:]]
         self.device_write_queue = sum(int(c.dram.write_buffer_size) for c in channels)
 
 

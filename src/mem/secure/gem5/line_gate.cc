@@ -2,21 +2,19 @@
 
 #include <algorithm>
 
+#include "mem/cache/base.hh"
 #include "mem/secure/base/types.hh"
 
 namespace gem5
 {
-namespace
-{
 
-// A cache deepens a request as it misses. A hit is over when it is taken.
-bool
-staysInFlight(PacketPtr pkt)
+void
+LineGate::findCaches(const std::vector<std::string> &names)
 {
-    return pkt->req->isCacheClean() || pkt->req->getAccessDepth() > 0;
+    for (const std::string &each : names)
+        caches.push_back(
+            static_cast<BaseCache *>(SimObject::find(each.c_str())));
 }
-
-} // anonymous namespace
 
 LineGate::Entry
 LineGate::entryOf(unsigned core, PacketPtr pkt, bool held)
@@ -42,11 +40,22 @@ LineGate::clears(const Entry &entry, Place end) const
 }
 
 bool
+LineGate::meetsMiss(const Entry &entry) const
+{
+    return entry.flushes &&
+           std::any_of(
+               caches.begin(), caches.end(), [&](const BaseCache *each) {
+                   return each->inMissQueue(entry.line, entry.pkt->isSecure());
+               });
+}
+
+bool
 LineGate::admits(unsigned core, PacketPtr pkt) const
 {
+    const Entry entry = entryOf(core, pkt, false);
     // The line is locked until this write has come.
     return pkt->cmd == MemCmd::LockedRMWWriteReq ||
-           clears(entryOf(core, pkt, false), entries.end());
+           (clears(entry, entries.end()) && !meetsMiss(entry));
 }
 
 void
@@ -60,7 +69,7 @@ PacketPtr
 LineGate::next(unsigned core) const
 {
     for (Place at = entries.begin(); heldCount && at != entries.end(); ++at) {
-        if (at->held && at->core == core && clears(*at, at))
+        if (at->held && at->core == core && clears(*at, at) && !meetsMiss(*at))
             return at->pkt;
     }
     return nullptr;
@@ -72,6 +81,16 @@ LineGate::holds(unsigned core) const
     return std::any_of(entries.begin(), entries.end(), [&](const Entry &each) {
         return each.held && each.core == core;
     });
+}
+
+bool
+LineGate::awaitsMiss(unsigned core) const
+{
+    for (Place at = entries.begin(); heldCount && at != entries.end(); ++at) {
+        if (at->held && at->core == core && clears(*at, at) && meetsMiss(*at))
+            return true;
+    }
+    return false;
 }
 
 LineGate::Place
@@ -86,12 +105,12 @@ LineGate::sent(unsigned core, PacketPtr pkt)
 {
     const Place at = heldCount ? find(pkt) : entries.end();
     if (at == entries.end()) {
-        if (staysInFlight(pkt))
+        if (pkt->req->isCacheClean())
             entries.push_back(entryOf(core, pkt, false));
         return;
     }
     heldCount--;
-    if (staysInFlight(pkt))
+    if (at->flushes)
         entries[at - entries.begin()].held = false;
     else
         entries.erase(at);
@@ -100,7 +119,7 @@ LineGate::sent(unsigned core, PacketPtr pkt)
 bool
 LineGate::answered(PacketPtr pkt)
 {
-    const Place at = staysInFlight(pkt) ? find(pkt) : entries.end();
+    const Place at = pkt->req->isCacheClean() ? find(pkt) : entries.end();
     if (at == entries.end())
         return false;
     entries.erase(at);

@@ -1,13 +1,15 @@
-// Keeps a flush apart from every other miss on its line, over all cores.
+// Keeps a flush apart from every other request for its line, over all cores.
 //
 // gem5's classic caches abort when a flush meets another core's request, and
-// lose one that joins a miss of its own core. So a flush waits here for the
-// misses before it, and later accesses wait for the flush, in order of
-// arrival. Its own core's loads go on, as they do in stock gem5.
+// lose one that joins a miss. So a flush waits here until no cache has a miss
+// on its line, which covers prefetches and the window of a locked instruction.
+// Later accesses wait for the flush, in order of arrival. Once it has left,
+// its own core's loads go on, as they do in stock gem5.
 
 #ifndef SECNVM_GEM5_LINE_GATE_HH
 #define SECNVM_GEM5_LINE_GATE_HH
 
+#include <string>
 #include <vector>
 
 #include "mem/packet.hh"
@@ -15,9 +17,13 @@
 namespace gem5
 {
 
+class BaseCache;
+
 class LineGate
 {
   public:
+    void findCaches(const std::vector<std::string> &names);
+
     // Whether a packet that has just come may go to the L1.
     bool admits(unsigned core, PacketPtr pkt) const;
 
@@ -26,6 +32,8 @@ class LineGate
     // The core's oldest packet that need wait no longer, or null.
     PacketPtr next(unsigned core) const;
     bool holds(unsigned core) const;
+    // No cache tells when a miss ends, so such a core must ask each cycle.
+    bool awaitsMiss(unsigned core) const;
 
     // Of a packet whose L1 has taken it, held before or not.
     void sent(unsigned core, PacketPtr pkt);
@@ -46,9 +54,11 @@ class LineGate
 
     static Entry entryOf(unsigned core, PacketPtr pkt, bool held);
     bool clears(const Entry &entry, Place end) const;
+    bool meetsMiss(const Entry &entry) const;
     Place find(PacketPtr pkt) const;
 
-    // What is held, and the flushes and misses in flight, oldest first.
+    std::vector<const BaseCache *> caches;
+    // What is held, and the flushes in flight, oldest first.
     std::vector<Entry> entries;
     unsigned heldCount = 0;
 };

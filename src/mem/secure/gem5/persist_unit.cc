@@ -76,10 +76,6 @@ PersistUnit::followCpu()
 {
     view.follow(cpuSide);
     backdoorGiven = false;
-    fatal_if(system.isTimingMode() &&
-                 view.cpu().clockPeriod() != controller.clockPeriod(),
-             "%s counts core cycles, so it must have the clock of %s",
-             controller.name(), view.cpu().name());
 }
 
 bool
@@ -108,6 +104,19 @@ PersistUnit::isIgnoredFlush(PacketPtr pkt) const
            controller.model().ignoresFlushes();
 }
 
+// The CPU no longer forwards the bytes of a store that it has sent.
+bool
+PersistUnit::waitsForFence(PacketPtr pkt) const
+{
+    const auto same_line = [&](PacketPtr older) {
+        return secnvm::lineOf(older->getAddr()) ==
+               secnvm::lineOf(pkt->getAddr());
+    };
+    return fencesOwed > 0 &&
+           (pkt->isClean() || pkt->needsWritable() ||
+            std::any_of(behindFence.begin(), behindFence.end(), same_line));
+}
+
 bool
 PersistUnit::request(PacketPtr pkt)
 {
@@ -129,12 +138,13 @@ PersistUnit::request(PacketPtr pkt)
         view.checkVolatile(*pkt->req);
 
     const bool flushes = pkt->isClean();
-    if (fencesOwed > 0 && (flushes || pkt->needsWritable())) {
+    if (waitsForFence(pkt)) {
         behindFence.push_back(pkt);
         return true;
     }
     if (!controller.gate().admits(core, pkt)) {
         controller.gate().hold(core, pkt);
+        watchMisses();
     } else if (!send(pkt)) {
         if (stores)
             pending.pop_back();
@@ -201,8 +211,16 @@ PersistUnit::advance()
         if (send(pkt))
             controller.wakeUnits();
     }
+    watchMisses();
     if (drainState() == DrainState::Draining && idle())
         signalDrainDone();
+}
+
+void
+PersistUnit::watchMisses()
+{
+    if (!wakeEvent.scheduled() && controller.gate().awaitsMiss(core))
+        schedule(wakeEvent, controller.nextCycle());
 }
 
 void

@@ -6,7 +6,8 @@
 //
 // It also makes the flushes that no instruction makes in gem5: those of
 // non-temporal stores, and of a sync. A fence after them is reported only once
-// they are done, and the stores behind that fence wait until then.
+// they are done. The stores behind that fence wait until then, and so do the
+// loads of their lines.
 
 #ifndef SECNVM_GEM5_PERSIST_UNIT_HH
 #define SECNVM_GEM5_PERSIST_UNIT_HH
@@ -158,10 +159,12 @@ class PersistUnit : public SimObject
     bool isSecure(Addr addr) const;
     bool isSecureStore(PacketPtr pkt) const;
     bool isIgnoredFlush(PacketPtr pkt) const;
+    bool waitsForFence(PacketPtr pkt) const;
 
     bool request(PacketPtr pkt);
     bool send(PacketPtr pkt);
     void advance();
+    void watchMisses();
     void cacheHasRoom();
     bool response(PacketPtr pkt);
     void answer();

@@ -17,6 +17,7 @@
 #include "debug/SecureEmuLinux.hh"
 #include "mem/se_translating_port_proxy.hh"
 #include "mem/secure/base/types.hh"
+#include "sim/core.hh"
 #include "sim/fd_array.hh"
 #include "sim/fd_entry.hh"
 #include "sim/mem_state.hh"
@@ -144,6 +145,18 @@ SecureEmuLinux::init()
     for (size_t stream = 0; stream < firstStreams.size(); stream++)
         firstStreams[stream] = (*mainProcess().fds)[int(stream)];
     firstFolder = mainProcess().tgtCwd;
+    registerExitCallback([this] { leaveFiles(); });
+}
+
+// As when Linux kills a program, what it wrote to a mapping stays.
+void
+SecureEmuLinux::leaveFiles()
+{
+    for (ThreadContext *thread : system->threads) {
+        if (thread->status() != ThreadContext::Halted &&
+            thread->status() != ThreadContext::Halting)
+            filesOf(*thread).writeBack(*thread, SharedFiles::Everything);
+    }
 }
 
 void

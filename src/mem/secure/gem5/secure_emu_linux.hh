@@ -112,6 +112,7 @@ class SecureEmuLinux : public SEWorkload
     void mmap(const LinuxCall &call);
     void sync(const LinuxCall &call, SharedFiles::Span addresses,
               std::optional<int> fd = std::nullopt);
+    void leaveFiles();
     Process &mainProcess() const;
 
     SEWorkload &emulator;

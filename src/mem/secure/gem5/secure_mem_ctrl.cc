@@ -22,7 +22,9 @@ namespace gem5
 SecureMemCtrl::SecureMemCtrl(const Params &p)
     : AbstractMemory(p),
       modelClock(*this, [this] { region.checkHeldCores(); }),
-      memSide(name() + ".mem_side", p.port_mem_side_connection_count,
+      memSide(name() + ".mem_side",
+              p.port_mem_side_connection_count +
+                  p.port_more_channels_connection_count,
               modelClock, p.device_write_queue),
       idealDevice(modelClock.events()), announced(*this),
       untimed(modelClock, secure), cpuSide(*this),
@@ -50,7 +52,9 @@ SecureMemCtrl::getPort(const std::string &if_name, PortID idx)
     if (if_name == "cpu_side")
         return cpuSide;
     if (if_name == "mem_side")
-        return memSide.port(idx);
+        return memSide.port(0);
+    if (if_name == "more_channels")
+        return memSide.port(params().port_mem_side_connection_count + idx);
     return AbstractMemory::getPort(if_name, idx);
 }
 
@@ -88,6 +92,7 @@ SecureMemCtrl::init()
     } catch (const secnvm::InputError &error) {
         fatal("%s: %s", name(), error.what());
     }
+    flushGate.findCaches(params().caches);
     mirrorStats();
     cpuSide.sendRangeChange();
 }

@@ -162,7 +162,13 @@ SharedFiles::remap(ThreadContext &tc, Span pages,
     Mapping moved{pages, found->placesOf(pages).first, found->file};
     unmap(tc, pages);
     moved.pages = run().value_or(pages);
+    // The lines that move stay dirty, under their new addresses.
+    const Addr kept = std::min(pages.second - pages.first,
+                               moved.pages.second - moved.pages.first);
+    const Lines lines = takeDirty({pages.first, pages.first + kept});
     add(tc, moved);
+    for (const Line &line : lines)
+        stored({line.vaddr - pages.first + moved.pages.first, line.paddr});
     // What gem5 adds to a mapping is anonymous memory.
     copyIn(tc, moved,
            {moved.pages.first + pages.second - pages.first, MaxAddr});

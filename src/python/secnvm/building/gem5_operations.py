@@ -8,11 +8,11 @@ import tempfile
 from secnvm.building import elf
 from secnvm.errors import RunError
 
-# m5_reset_stats, m5_dump_reset_stats and m5_work_begin.
-_BEGIN = re.compile(rb"\x0f\x04[\x40\x42\x5a]\x00")
+# m5_reset_stats, m5_dump_reset_stats, m5_work_begin and m5_hypercall.
+_BEGIN = re.compile(rb"\x0f\x04[\x40\x42\x5a\x71]\x00")
 _ANY = re.compile(rb"\x0f\x04.\x00", re.DOTALL)
-# The same three on RISC-V, whose instructions lie at even addresses.
-_RISCV_BEGIN = re.compile(rb"\x7b\x00\x00[\x80\x84\xb4]")
+# The same four on RISC-V, whose instructions lie at even addresses.
+_RISCV_BEGIN = re.compile(rb"\x7b\x00\x00[\x80\x84\xb4\xe2]")
 # A disassembly that starts anywhere falls into step well within this.
 _LEAD_BYTES = 256
 
