@@ -47,13 +47,16 @@ def key(parts: Iterable[object]) -> str:
 def with_includes(sources: Iterable[Path], *folders: Path) -> list[Path]:
     """These files, and all that they include from beside them or from `folders`."""
     found = list(sources)
+    # Every start of gem5 does this for hundreds of files, and a Path is slow.
+    tried = set(map(str, found))
     for path in found:
         text = path.read_bytes()
         for name in re.findall(rb'#\s*include\s*"([^"\0]+)"', text):
-            for folder in (path.parent, *folders):
-                header = Path(os.path.normpath(folder / os.fsdecode(name)))
-                if header not in found and os.path.isfile(header):
-                    found.append(header)
+            for folder in (os.path.dirname(path), *folders):
+                header = os.path.normpath(os.path.join(folder, os.fsdecode(name)))
+                if header not in tried and os.path.isfile(header):
+                    found.append(Path(header))
+                tried.add(header)
     return found
 
 
