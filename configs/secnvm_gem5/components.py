@@ -48,42 +48,52 @@ def _resolve(
     return values
 
 
-def _finish_all() -> None:
-    for part in objects.Root.getInstance().descendants():
-        if isinstance(part, SecureMemorySystem):
-            part._kept = part.finish()
+def _memories() -> list["SecureMemorySystem"]:
+    parts = objects.Root.getInstance().descendants()
+    return [part for part in parts if isinstance(part, SecureMemorySystem)]
 
 
-def _finishing_first(dump: Callable[[], Iterator[bool]]) -> Any:
-    """The library's default at a region's end dumps the statistics and runs on."""
+def _begin_region() -> None:
+    """An epoch that is still open would persist earlier stores in the region."""
+    if _memories():
+        m5.drain()
 
+
+def _end_region() -> None:
+    for memory in _memories():
+        memory._kept = memory.finish()
+
+
+def _before_event(step: Callable[[], None], usual: Callable[[], Iterator[bool]]) -> Any:
     def generator() -> Iterator[bool]:
-        dumps = dump()
+        answers = usual()
         while True:
-            _finish_all()
-            yield next(dumps)
+            step()
+            yield next(answers)
 
     return generator
 
 
-def _finish_before_hypercall(handler: Any) -> None:
-    """So does its default for hypercall 5, from gem5 25.0 on."""
-    dump = handler._process
-
+def _before_hypercall(step: Callable[[], None], usual: Callable[..., None]) -> Any:
     def process(*arguments: Any) -> None:
-        _finish_all()
-        dump(*arguments)
+        step()
+        usual(*arguments)
 
-    handler._process = process
+    return process
 
 
-# Where each release looks those defaults up.
+# The library's defaults for a region only reset and dump the statistics. From gem5
+# 25.0 on they are in a module of their own, and there is one for a hypercall too.
 _handlers = sys.modules.get("gem5.simulate.exit_handler")
-for _home in (simulator, _handlers):
-    if _default := getattr(_home, "dump_stats_generator", None):
-        vars(_home)["dump_stats_generator"] = _finishing_first(_default)
-if _default := getattr(_handlers, "WorkEndExitHandler", None):
-    _finish_before_hypercall(_default)
+for _step, _generator, _handler in (
+    (_begin_region, "reset_stats_generator", "WorkBeginExitHandler"),
+    (_end_region, "dump_stats_generator", "WorkEndExitHandler"),
+):
+    for _home in (simulator, _handlers):
+        if _default := getattr(_home, _generator, None):
+            vars(_home)[_generator] = _before_event(_step, _default)
+    if _default := getattr(_handlers, _handler, None):
+        _default._process = _before_hypercall(_step, _default._process)
 
 
 def _is_a(part: Any, kind: str) -> bool:
