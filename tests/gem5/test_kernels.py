@@ -15,12 +15,15 @@ SIZE = {"kernel_size": 50, "kernel_operations": 20}
 SETTINGS = ["l1=1KiB", "l2=2KiB", "llc=4KiB", "functional=true"]
 
 
-def check(command, folder):
+def check(command, scheme, folder):
     assert_native_output(folder, command)
     stats = stats_in(folder)
     assert stats["fences"] >= SIZE["kernel_operations"]
     assert 0 < stats["persistent_stores"] < stats["stores"]
-    assert stats["persists"] > 0
+    if nvmm.ignores_flushes(scheme, nvmm.default_params()):
+        assert stats["flushes"] == 0
+    else:
+        assert stats["persists"] > 0
 
 
 for row, scheme in enumerate(nvmm.schemes()):
@@ -30,6 +33,6 @@ for row, scheme in enumerate(nvmm.schemes()):
         add_suite(
             f"{kernel}-{scheme}",
             [*options, "--", *command],
-            partial(check, command),
+            partial(check, command, scheme),
             long=row % len(kernels.TRANSACTIONAL) != column,
         )

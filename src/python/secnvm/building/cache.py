@@ -52,7 +52,7 @@ def with_includes(sources: Iterable[Path], *folders: Path) -> list[Path]:
     for path in found:
         text = path.read_bytes()
         for name in re.findall(rb'#\s*include\s*"([^"\0]+)"', text):
-            for folder in (os.path.dirname(path), *folders):
+            for folder in (os.path.dirname(path), *map(str, folders)):
                 header = os.path.normpath(os.path.join(folder, os.fsdecode(name)))
                 if header not in tried and os.path.isfile(header):
                     found.append(Path(header))
