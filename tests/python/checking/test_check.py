@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import secnvm
+from secnvm.nvmm import coverage
 
 MUTANTS = Path(__file__).resolve().parents[2] / "programs/plugins/mutants"
 RIVALS = ("leaf", "strict", "osiris", "agit", "amnt", "dbmf", "asit", "star", "eadr")
@@ -83,6 +84,9 @@ def test_a_failure_comes_with_a_short_trace_and_its_command(
     assert done.returncode == 1
     failure = secnvm.load(cli.folder / "r.json")[0].failures[broken]
     assert f"  {failure['command']}\n" in done.stdout
+    assert ("stopped early" in " ".join(done.stdout.split())) == (
+        broken == "honest_run"
+    )
     assert sum(text.count("\n") for text in failure["traces"]) <= most_lines
     again = cli(*shlex.split(failure["command"])[1:])
     assert again.returncode == 1
@@ -94,6 +98,13 @@ def test_what_the_user_sets_holds_in_every_scenario_and_in_a_repeat(caplog):
     assert "never taken under sp: a wait at a durable fence" in caplog.text
     assert record.verdicts["fences"] == "not promised"
     assert secnvm.repeat(record) == record
+
+
+def test_the_counter_block_that_an_overflow_writes_is_no_eviction(tmp_path):
+    (tmp_path / "t").write_text("# secnvm-trace 1\n" + "I 1\nS 0x0 8\nC 0x0\nF\n" * 200)
+    (record,) = secnvm.crash(tmp_path / "t", "osiris", points=2)
+    assert record.metrics["counter_cache_writebacks"] == 1
+    assert "the eviction of dirty metadata" in coverage.untaken(record)
 
 
 def test_bad_input_is_refused(cli):

@@ -108,6 +108,25 @@ def test_a_slowdown_below_one_is_explained(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ({"scheme": "leaf,sgx,sp"}, "the tree of leaf has fewer levels than the 9"),
+        ({"scheme": "leaf", "tree_levels": "auto"}, ""),
+        ({"scheme": "leaf", "baseline": "insecure"}, ""),
+        ({"scheme": "sp", "flushes": 16}, "16 flushes or more to a fence"),
+        ({"scheme": "sgx", "tree_arity": 16}, "tree_arity has no effect"),
+    ],
+)
+def test_an_unfair_comparison_is_pointed_out(options, warning, tmp_path, caplog):
+    options = dict(options)
+    lines = range(0, 64 * options.pop("flushes", 15), 64)
+    steps = "".join(f"I 1\nS {a:#x} 8\nC {a:#x}\n" for a in lines)
+    (tmp_path / "t").write_text(f"# secnvm-trace 1\n{steps}F\n")
+    secnvm.run(tmp_path / "t", **options)
+    assert [warning in each for each in caplog.messages] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
     ("manifest", "given", "placement"),
     [
         ({"format": 1}, None, "aligned"),

@@ -111,7 +111,7 @@ def test_a_run_that_failed_leaves_no_verdict_and_no_mean_of_the_rest(league):
     assert "verdict" not in ranked(league, "recovery", failed)
     row = ranked(league, "speed", failed)
     assert not row.keys() & {"slowdown", "slowdown_ycsb", "relative_writes"}
-    assert row["slowdown_bfs"] == league["pipeline"]["slowdown_bfs"]
+    assert row["slowdown_btree"] == league["pipeline"]["slowdown_btree"]
 
 
 def test_a_drain_is_shown_only_where_there_is_one(league):

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+from secnvm.checking.properties import HONEST_RUN
 from secnvm.core.record import Record, guarantee_cells
 from secnvm.core.tables import Block, plain, scheme_table, text_table
 from secnvm.nvmm.crash_report import RECOVERY
 
 _SCHEMES_A_TABLE = 4
+_CUT_SHORT = (
+    "Some runs of {} stopped early, so a pass of any other property says little. "
+    "Mend honest_run first."
+)
 
 
 def describe(records: Sequence[Record]) -> list[Block]:
@@ -47,6 +52,8 @@ def describe(records: Sequence[Record]) -> list[Block]:
                     ),
                     command,
                 ]
+        if HONEST_RUN.name in (record.failures or {}):
+            blocks += [plain(""), plain(_CUT_SHORT.format(record.scheme))]
     return blocks
 
 

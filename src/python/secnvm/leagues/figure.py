@@ -35,10 +35,11 @@ def draw(league: Standings) -> Figure:
         if (known := [row for row in rows if "slowdown" in row])
     ]
     rows = [row for _, each in panels for row in each]
-    guarantees = list(dict.fromkeys(map(tables.guarantee_of, rows)))
+    shown = dict.fromkeys(map(tables.guarantee_of, rows))
     # Yellow is too faint for text.
     palette = [each for each in COLOURS if each != "#F0E442"]
-    colours = {g: palette[n % len(palette)] for n, g in enumerate(guarantees)}
+    order = [*dict.fromkeys([*tables.USUAL_GUARANTEES, *shown])]
+    colours = {g: palette[order.index(g) % len(palette)] for g in shown}
     longest = max((t for row in rows for t in _times(league, row)), default=1.0)
     last = math.ceil(math.log10(max(longest, 1.0)))
     never = 10.0 ** (last + 1)

@@ -36,6 +36,11 @@ _FRESH = (
     "early, such as vault and morphable. Pages that lie together are packed as they "
     "are first touched, which flatters amnt. The manual's Method says by how much."
 )
+_CLOSE = (
+    "Take slowdowns within 3% of each other as tied: the device's scheduler alone can "
+    "move one by that much. bfs_start is the start of a search, which writes far more "
+    "than the rest; over a whole search strict is nearly as fast as leaf."
+)
 _BELOW_ONE = (
     "On some workload, insecure is slower than {}. That can be right: it too writes "
     "each flushed line to the device and waits at a fence, which a scheme may avoid."
@@ -60,6 +65,14 @@ def title_of(persist_on: str) -> str:
 def guarantee_of(row: Row) -> str:
     detects = _DETECTS.get(row["detects"], row["detects"])
     return f"{_RECOVERS[row['recovers']]}; detects {detects}"
+
+
+USUAL_GUARANTEES = [
+    guarantee_of({"recovers": recovers, "detects": detects})
+    for recovers in ("any_cycle", "never", "boundaries")
+    for detects in _DETECTS
+]
+"""In a fixed order, so that each has the same colour in every league."""
 
 
 def by_persist_on(league: Standings) -> Iterator[tuple[str, list[Row]]]:
@@ -137,7 +150,7 @@ def _remarks(league: Standings) -> list[str]:
     below = [_BELOW_ONE.format(", ".join(faster))] if faster else []
     draining = [row["scheme"] for row in league.rows if "drain_blocks" in row]
     drains = [_DRAINS.format(", ".join(draining))] if draining else []
-    return [legend, *below, *drains, _FRESH, *league.notes]
+    return [legend, _CLOSE, *below, *drains, _FRESH, *league.notes]
 
 
 def as_text(league: Standings) -> str:

@@ -18,7 +18,7 @@ from secnvm.core.results import Results
 from secnvm.core.settings import Settings, Value
 from secnvm.core.values import Count
 from secnvm.errors import InputError
-from secnvm.nvmm import metrics, released, sampling, windows, workloads
+from secnvm.nvmm import fairness, metrics, released, sampling, windows, workloads
 from secnvm.nvmm.engines import Stats
 from secnvm.nvmm.job import Job, job_settings
 from secnvm.nvmm.metrics import BASELINE
@@ -104,6 +104,7 @@ def run(
         lambda each: job.simulate(each, outdir, progress, checkpoint),
     )
     windows.point_out(job, found.baseline_stats)
+    fairness.point_out(job, *found.baseline, found.baseline_stats)
     if found.baseline_windows is not None:
         windows.point_out_estimates(job, found.stats, found.baseline_windows)
     _point_out_attacks(job.params, found.stats)

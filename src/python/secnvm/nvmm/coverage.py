@@ -7,7 +7,11 @@ from secnvm.core.record import Record
 
 def untaken(record: Record) -> list[str]:
     """Those that this scheme has, and that its run did not take."""
-    params, metrics = record.params, record.metrics
+    params, metrics = record.params, dict(record.metrics)
+    # An overflow may write its own counter block, which is no eviction.
+    metrics["counter_cache_writebacks"] = max(
+        metrics["counter_cache_writebacks"] - metrics["counter_overflows"], 0
+    )
     whole_paths = metrics["persists"] * (int(params["tree_levels"]) - 1)
     paths = {
         "a counter overflow": (

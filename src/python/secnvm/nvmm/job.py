@@ -125,6 +125,8 @@ class Job:
             warn(
                 ("persistent",), "beside persist_stack, with which every store persists"
             )
+        if all(self.use(each).params["tree"] == "counter" for each in self.schemes):
+            warn(("tree_arity",), "on a counter tree, whose arity is that of counters")
         load = self.load
         members = load.members if isinstance(load, workloads.Mix) else [load]
         kinds = {type(each) for each in members}

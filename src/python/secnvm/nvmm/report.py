@@ -120,7 +120,10 @@ def _below_one(records: Sequence[Record], baseline: str) -> list[Block]:
     others = [r.scheme for r in faster if r.scheme not in weaker]
     if baseline != BASELINE:
         weaker, others = [], [r.scheme for r in faster]
-        why = f"that takes fewer cycles here than the baseline, {baseline}."
+        why = (
+            f"that takes fewer cycles here than the baseline, {baseline}. A gain of "
+            "up to 3% may be chance: a delayed write can suit the device's scheduler."
+        )
     else:
         why = (
             f"{baseline} is no lower bound. As in the PLP paper, it takes each "

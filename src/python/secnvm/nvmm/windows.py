@@ -72,7 +72,7 @@ def point_out_estimates(
         elif slowdown := stats[name]["slowdown"]:
             margins[name] = stats[name]["slowdown_high"] / slowdown - 1
     widest = max(margins, key=margins.__getitem__, default=None)
-    if job.samples == "auto" and widest and margins[widest] > sampling.AIM:
+    if job.samples == "auto" and widest and round(margins[widest], 3) > sampling.AIM:
         _warn(
             f"the interval of {widest} is {margins[widest]:.1%} either way, and auto "
             f"aims at {sampling.AIM:.0%}; try --samples "

@@ -1,0 +1,37 @@
+"""Warns of a baseline that flatters the schemes which are divided by it."""
+
+import logging
+
+from secnvm.core.plugins import Use
+from secnvm.nvmm.engines import Stats
+from secnvm.nvmm.job import Job
+
+# Trees that agree in these differ in height only because they were told to.
+_SHAPE = ("tree", "counters", "tree_arity", "capacity")
+# With fewer flushes to a fence, a real core would have little to overlap.
+_MANY_FLUSHES = 16
+
+_warn = logging.getLogger(__name__).warning
+
+
+def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
+    theirs = baseline.params
+    lower = [
+        scheme
+        for scheme in job.schemes
+        if (own := job.use(scheme).params)
+        and all(own[key] == theirs.get(key) for key in _SHAPE)
+        and int(own["tree_levels"]) < int(theirs["tree_levels"])
+    ]
+    if lower:
+        _warn(
+            f"the tree of {', '.join(lower)} has fewer levels than the "
+            f"{theirs['tree_levels']} of the baseline, {name}, so part of any gain "
+            "is due to that; --set tree_levels=auto gives all the same tree"
+        )
+    if stats["flushes"] >= _MANY_FLUSHES * max(stats["fences"], 1):
+        _warn(
+            f"there are {_MANY_FLUSHES} flushes or more to a fence. The simulated core "
+            "makes them one at a time, where a real one overlaps them, so the "
+            "baseline is too slow and hides part of each scheme's cost"
+        )
