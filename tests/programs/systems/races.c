@@ -28,12 +28,10 @@ stream(void)
         _mm_stream_si64(streamed, i);
         secnvm_fence();
         line[0] = i;
-        // The load's address comes only once the store has left the CPU.
+        // In some passes the address comes just after the store has left.
         long zero = 0;
-        __asm__ volatile("lfence; .rept 20; imul %0, %0; .endr"
-                         : "+r"(zero)
-                         :
-                         : "memory");
+        for (long step = 0; step < i; step++)
+            __asm__ volatile("imul %0, %0" : "+r"(zero) : : "memory");
         sum += line[zero];
     }
     return sum != Passes * (Passes + 1) / 2;
