@@ -255,7 +255,13 @@ class PaperCacheHierarchy(AbstractClassicCacheHierarchy):
                 "PaperCacheHierarchy has no path to I/O devices; in full system, use "
                 "one of the library's hierarchies"
             )
-        cpus = [core.get_simobject() for core in board.get_processor().get_cores()]
+        cores = board.get_processor().get_cores()
+        if not all(hasattr(core, "get_simobject") for core in cores):
+            raise BadInputError(
+                "PaperCacheHierarchy needs CPUs; under a traffic generator, use one "
+                "of the library's hierarchies, or None"
+            )
+        cpus = [core.get_simobject() for core in cores]
         table3.add_caches(self, self._chosen, cpus)
         for cpu, cache in zip(cpus, self.l1d, strict=True):
             cpu.dcache_port = cache.cpu_side

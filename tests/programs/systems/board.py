@@ -34,7 +34,7 @@ add("--set", action="append", default=[])
 add("--cpu", default="O3")
 add("--isa", default="X86")
 add("--cores", type=int, default=1)
-add("--caches", choices=["paper", "none", "prefetching", "ruby"], default="paper")
+add("--caches", choices=["paper", "none", "prefetching", "ruby"])
 add("--memory", help="one of the library's, as the device")
 add("--run-on", action="store_true", help="leave the region's end to the library")
 add("command", nargs="*")
@@ -69,7 +69,7 @@ else:
     # 500 writes, one to each line.
     limits = {"max_addr": 500 * 64, "data_limit": 500 * 64}
     writer = LinearGenerator(duration="1ms", rate="4GB/s", rd_perc=0, **limits)
-    board = TestBoard("4GHz", writer, memory, None)
+    board = TestBoard("4GHz", writer, memory, options.caches and hierarchy())
 
 handlers = None if options.run_on else {ExitEvent.WORKEND: [lambda: True]}
 Simulator(board, on_exit_event=handlers).run()

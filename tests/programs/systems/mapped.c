@@ -20,6 +20,7 @@ main(void)
         secnvm_fence();
     }
     words[8] = 42;
+    __asm__ volatile("clwb %0" : : "m"(words[8]) : "memory");
     secnvm_fence();
     const long loaded = words[8];
     secnvm_region_end();

@@ -30,6 +30,7 @@ add("--bare-metal", action="store_true")
 add("--crossbar", action="store_true", help="two channels behind a slower one")
 add("--dram", choices=["low", "high"], help="where it lies beside the secure memory")
 add("--map", type=lambda text: int(text, 0), help="what 0x20000000 is mapped to")
+add("--deaf", action="store_true", help="to the region's markers")
 add("--uncached", action="store_true")
 add("--intruder", action="store_true", help="a device that writes through a cache")
 add("command", nargs="*")
@@ -108,7 +109,7 @@ def add_cpu():
         system.workload = (
             objects.SEWorkload.init_compatible(program)
             if options.alone
-            else objects.SecureEmuLinux(exit_on_region=True)
+            else objects.SecureEmuLinux(exit_on_region=not options.deaf)
         )
     cpu.createThreads()
 

@@ -57,10 +57,11 @@ def test_eight_cores_take_one_lock(program):
 @pytest.mark.parametrize(
     ("name", "persists"), [("movnti", 1), ("movntdq", 1), ("mov", 0)]
 )
-def test_a_non_temporal_store_persists_with_no_flush(program, name, persists):
+def test_a_non_temporal_store_persists_with_no_flush(program, name, persists, caplog):
     command = [program("persistence/nontemporal", "-static", "-mavx"), name]
     stats = run(command, "o3", EXPLICIT)
     assert stats["persists"] == stats["epochs"] == 1000 * persists
+    assert ("fetches the line" in caplog.text) == bool(persists)
 
 
 @pytest.mark.parametrize(

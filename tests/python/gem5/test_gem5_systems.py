@@ -67,7 +67,7 @@ def test_an_uncached_store_keeps_its_bytes_and_persists(gem5, mapped, scheme, ep
     options = (f"--scheme={scheme}", FUNCTIONAL, "--uncached", "--map=0x10000000")
     found = gem5.report(PLAIN, *options, mapped)
     assert found["persistent_stores"] == found["persists"] == STORES
-    assert found["epochs"] == epochs
+    assert (found["epochs"], found["flushes"]) == (epochs, 1)
 
 
 def test_a_device_writes_through_a_cache_over_persisted_lines(gem5, mapped):
@@ -93,6 +93,21 @@ def test_memtest_reads_what_it_wrote_under_every_scheme(gem5):
 def test_each_write_of_a_traffic_generator_climbs_the_tree(gem5):
     found = gem5.report(BOARD, "--scheme=sp")
     assert (found["persists"], found["tree_updates"]) == (500, 500 * 9)
+    assert "cycles is how long it runs" in found["log"]
+
+
+def test_the_papers_caches_are_refused_under_a_generator(gem5):
+    assert "needs CPUs" in gem5(BOARD, "--scheme=sp", "--caches=paper").stderr
+
+
+def test_a_region_that_the_script_does_not_see_gets_a_warning(gem5, mapped):
+    found = gem5.report(PLAIN, "--deaf", "--map=0x10000000", mapped)
+    assert "region is ignored" in found["log"]
+
+
+def test_a_dump_amid_persists_gets_a_warning(gem5, program):
+    command = [program("persistence/gem5_operations"), "r2d"]
+    assert "call finish() first" in gem5.report(BOARD, "--scheme=sp", *command)["log"]
 
 
 @pytest.mark.parametrize("kind", "wof")

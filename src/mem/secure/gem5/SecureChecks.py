@@ -85,7 +85,8 @@ class SecureSystemCheck:
             return (
                 f"{self.scheme} persists each store, and there are 0 persist units "
                 f"for {len(cpus)} CPUs; give each O3 or TimingSimple CPU one, in "
-                f"front of classic caches, or {self._write_backs()}"
+                f"front of classic caches (Minor and Ruby can have none), or "
+                f"{self._write_backs()}"
             )
         if self._has_unseen(_RISCV_MARKER):
             return (
@@ -145,6 +146,11 @@ class SecureSystemCheck:
                 else "gem5's caches may lose a flush, or abort on one"
             )
             yield f"with no PersistUnit, no fence waits for a persist, and {lost}"
+        if self.every("BaseTrafficGen") and not self.every("BaseCPU"):
+            yield (
+                "under a traffic generator, cycles is how long it runs, whatever the "
+                "scheme; compare the generator's own latency or bandwidth"
+            )
         if self._has_unseen(_X86_MARKER):
             yield (
                 "gem5's own workload ignores the markers of secnvm.h, so the whole "

@@ -124,7 +124,12 @@ PersistUnit::request(PacketPtr pkt)
     if (cacheBusy)
         return false;
     view.noteTimedAccess();
-    if (isIgnoredFlush(pkt)) {
+    // It has nothing to clean, and gem5's caches would abort on it.
+    const bool uncached_clean =
+        pkt->isClean() && !pkt->isInvalidate() && pkt->req->isUncacheable();
+    if (uncached_clean || isIgnoredFlush(pkt)) {
+        if (!isIgnoredFlush(pkt))
+            reportFlush(*pkt->req);
         pending.push_back({pkt->req.get(), false, /*reported=*/true});
         pkt->makeResponse();
         answers.push({pkt});
@@ -331,6 +336,9 @@ PersistUnit::stored(const Request &request, bool non_temporal)
     if (!non_temporal ||
         std::find(combining.begin(), combining.end(), line) != combining.end())
         return;
+    warn_once("secnvm: gem5 fetches the line of each non-temporal store, "
+              "which a real core does not; where there are many, the baseline "
+              "is far too slow and slowdowns too low, so trust replay");
     combining.push_back(line);
     if (combining.size() > params().combining_buffers) {
         flush({combining.front(), true});

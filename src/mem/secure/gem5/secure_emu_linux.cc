@@ -356,9 +356,13 @@ SecureEmuLinux::marker(const LinuxCall &call)
     if (kind == SECNVM_MARK_PERSISTENT || kind == SECNVM_MARK_VOLATILE) {
         spaces[tc.contextId()]->mark(start, bytes,
                                      kind == SECNVM_MARK_PERSISTENT);
-    } else if (params().exit_on_region && kind == SECNVM_MARK_REGION_BEGIN) {
+    } else if (!params().exit_on_region) {
+        warn_once("secnvm: the program's region is ignored, so all of it is "
+                  "measured; set exit_on_region, and handle workbegin and "
+                  "workend");
+    } else if (kind == SECNVM_MARK_REGION_BEGIN) {
         exitSimLoop("workbegin");
-    } else if (params().exit_on_region && kind == SECNVM_MARK_REGION_END) {
+    } else if (kind == SECNVM_MARK_REGION_END) {
         exitSimLoop("workend");
     }
 }

@@ -240,6 +240,9 @@ void
 SecureMemCtrl::preDumpStats()
 {
     AbstractMemory::preDumpStats();
+    warn_if_once(!regionEnded() && !secure->idle(),
+                 "secnvm: this dump of the statistics leaves out persists "
+                 "that are under way; to end a region, call finish() first");
     publish();
     mirror.fillHistograms();
 }
