@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import pytest
 from matplotlib import style
+from matplotlib.colors import to_rgba
 
 import secnvm
-from secnvm.figures import draw
+from secnvm.figures import draw, page, report, styles
 from secnvm.figures.chart import chart
 from secnvm.studies.plot_spec import PlotSpec
 
@@ -94,6 +95,93 @@ def test_a_failed_run_leaves_a_cross_and_no_mean(folder):
     axes = figure_of(sweep, where={"mac_latency": 20, "seed": 1}).axes[0]
     missing = [math.isnan(bar.get_height()) for bar in axes.containers[0]]
     assert (missing, len(axes.texts)) == ([True, False, True], 2)
+
+
+def note_of(figure):
+    return figure.legends[0].get_title().get_text().replace("\n", " ")
+
+
+def test_a_scheme_keeps_its_colour_whatever_stands_beside_it(folder):
+    sweep, where = secnvm.load_sweep(folder), {"mac_latency": 20}
+    schemes = sweep.dimensions["scheme"]
+    turned = replace(sweep, dimensions=sweep.dimensions | {"scheme": schemes[::-1]})
+    first = figure_of(sweep, where=where).axes[0].containers[0][0]
+    last = figure_of(turned, where=where).axes[0].patches[-1]
+    along_x = figure_of(sweep, x="scheme", where=where).axes[0].patches[0]
+    line = figure_of(sweep, x="mac_latency").axes[0].lines[0]
+    colours = [bar.get_facecolor() for bar in (first, last, along_x)]
+    assert colours == [to_rgba(line.get_color())] * 3
+
+
+def test_no_two_schemes_look_alike():
+    names = [each["name"] for each in secnvm.catalog()["schemes"]] + ["mine", "yours"]
+    together = styles.of_schemes(names)
+    assert len(set(together.values())) == len(set(names))
+    assert all(styles.of_schemes([name])[name] == together[name] for name in names[:-2])
+    variants = styles.of_schemes(["sp", *"abcdefghij"])
+    assert len({each.colour for each in variants.values()}) == 11
+
+
+def test_an_axis_names_its_unit_and_its_baseline(tmp_path):
+    study = tmp_path / "study.toml"
+    study.write_text(f'baseline = "insecure"\n{STUDY}'.replace("seeds = 2", ""))
+    secnvm.sweep(study, tmp_path, jobs=1, schemes="sp")
+    sweep = secnvm.load_sweep(tmp_path)
+
+    def labels(**spec):
+        axes = figure_of(sweep, x="mac_latency", **spec).axes[0]
+        return axes.get_xlabel(), axes.get_ylabel().replace("\n", " ")
+
+    assert labels() == ("mac_latency (cycles)", "time / time under insecure")
+    assert labels(metric="energy_nj")[1] == "energy (nJ)"
+    relative = labels(metric="cycles", relative_to={"mac_latency": 20})
+    assert relative[1] == "time / time at mac_latency = 20"
+
+
+def test_profiles_are_marked_as_synthetic(folder):
+    sweep = secnvm.load_sweep(folder)
+    figure = figure_of(replace(sweep, synthetic=sweep.synthetic[:1]))
+    ticks = [each.get_text() for each in figure.axes[0].get_xticklabels()]
+    assert ticks == ["gamess*", ODD, "geomean"]
+    assert "* a synthetic profile" in note_of(figure)
+    assert "all are synthetic" in note_of(figure_of(sweep, x="mac_latency"))
+
+
+def test_no_bar_stands_on_a_log_axis(folder):
+    sweep = secnvm.load_sweep(folder)
+    row = sweep.rows[0]
+    where = {name: row[name] for name in sweep.dimensions}
+    axes = figure_of(sweep, log=True, where=where).axes[0]
+    assert (axes.get_yscale(), list(axes.patches)) == ("log", [])
+    assert list(axes.lines[0].get_ydata()) == [row["slowdown"]]
+    assert figure_of(sweep, kind="stack", log=True).axes[0].get_yscale() == "linear"
+
+
+def test_an_empty_series_is_left_out_and_named(folder):
+    # Strict persistency has no epochs.
+    figure = figure_of(secnvm.load_sweep(folder), metric="epochs")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == [ODD]
+    assert "nothing to show: sp" in note_of(figure)
+
+
+def test_the_report_gives_a_repeated_warning_once(folder):
+    sweep = secnvm.load_sweep(folder)
+    rows = [r | {"message": "look out" * (r["scheme"] == "sp")} for r in sweep.rows]
+    html = "".join(page.introduction(replace(sweep, rows=rows)))
+    assert html.count("look out") == 1
+    assert "<td>8</td><td>scheme: sp</td>" in html
+
+
+def test_every_panel_is_drawn(folder, monkeypatch):
+    monkeypatch.setattr(report, "MOST_PANELS", 3)
+    spec = PlotSpec(x="scheme", series="mac_latency", panels="workload", name="f")
+    sweep = secnvm.load_sweep(folder)
+    names = [*"abcde"]
+    rows = [row | {"workload": name} for name in names for row in sweep.rows[:8]]
+    sweep = replace(sweep, rows=rows, dimensions=sweep.dimensions | {"workload": names})
+    drawn = report.pictures(sweep, [spec], formats=[])
+    assert [each.name for each in drawn] == ["f", "f-2"]
+    assert [panel.title for each in drawn for panel in each.chart.panels] == names
 
 
 @pytest.mark.parametrize(

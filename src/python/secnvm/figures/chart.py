@@ -3,9 +3,11 @@
 import itertools
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from secnvm.figures import styles
+from secnvm.figures.styles import Style
 from secnvm.nvmm.sampling import PHASE, PHASES
 from secnvm.studies.intervals import Estimate, estimate
 from secnvm.studies.plot_spec import (
@@ -19,6 +21,7 @@ from secnvm.studies.plot_spec import (
 from secnvm.studies.table import Row, Sweep, has_metrics, unrecovered
 
 _UNRECOVERED, _VIOLATED = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
+_SYNTHETIC = "*"
 _MARKS = {
     _UNRECOVERED: "did not recover from every crash",
     _VIOLATED: "broke its scheme's guarantee",
@@ -43,14 +46,19 @@ class Chart:
     spec: PlotSpec
     labels: list[str]
     series: list[str]
-    # Each series' place among all of its dimension, so it keeps its colour.
-    styles: list[int]
+    styles: dict[str, Style]
+    # By label, where x is the scheme and no series needs the colours.
+    label_styles: dict[str, Style]
+    # The metrics of a stack that are zero throughout.
+    hidden: list[str]
     panels: list[Panel]
     # Whether the last label is the mean of the others.
     has_mean: bool
     # What a reader must know: what was averaged, and what the error bars are.
     note: str
-    unit: str
+    # Of the metrics and the axes.
+    units: dict[str, str]
+    baseline: str
 
 
 def default_plots(sweep: Sweep) -> list[PlotSpec]:
@@ -72,7 +80,6 @@ def default_plots(sweep: Sweep) -> list[PlotSpec]:
                 log=True,
                 name="slowdown-over-the-run",
                 xlabel=f"part of the run's instructions, of {PHASES}",
-                ylabel="slowdown",
             )
         )
     if causes(metrics):
@@ -123,11 +130,17 @@ class Cells:
 
     def mark(self, at: Mapping[str, Any]) -> str:
         """For the worst of the runs that mean() takes."""
-        labels = [[at[n]] if n in at else self.levels[n] for n in self._names]
-        rows = [self._rows.get(key, {}) for key in itertools.product(*labels)]
+        rows = self._behind(at)
         if any(row.get("status") == "violated" for row in rows):
             return _VIOLATED
         return _UNRECOVERED * any(map(unrecovered, rows))
+
+    def all_ran(self, at: Mapping[str, Any]) -> bool:
+        return all(map(has_metrics, self._behind(at)))
+
+    def _behind(self, at: Mapping[str, Any]) -> list[Row]:
+        labels = [[at[n]] if n in at else self.levels[n] for n in self._names]
+        return [self._rows.get(key, {}) for key in itertools.product(*labels)]
 
     def all_positive(self) -> bool:
         chosen = (dict(zip(self._names, key, strict=True)) for key in self._rows)
@@ -167,6 +180,8 @@ def _average(samples: Sequence[float], geometric: bool) -> float:
 def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
     """Whatever is neither x nor a series becomes panels, but workloads are averaged."""
     spec = spec.checked(sweep.dimensions, list(sweep.metrics))
+    # A part's height would not be its share.
+    spec = replace(spec, log=spec.log and spec.kind != "stack")
     cells = Cells(sweep, spec)
     levels, workloads = cells.levels, len(cells.levels["workload"])
     rest = [name for name in levels if name not in (spec.x, spec.series, "seed")]
@@ -180,22 +195,25 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
     geometric = geometric and spec.x != NUMBER and cells.all_positive()
 
     places: list[dict[str, Any]] = [{spec.x: label} for label in levels[spec.x]]
-    labels = [shown(label) for label in levels[spec.x]]
+    labels = [_name(sweep, spec.x, label) for label in levels[spec.x]]
     if has_mean:
         places.append({})
         labels.append("geomean" if geometric else "mean")
-    series = {shown(each): {spec.series: each} for each in levels.get(spec.series, [])}
-    series = series or {"": {}}
+    series = {
+        _name(sweep, spec.series, each): {spec.series: each}
+        for each in levels.get(spec.series, [])
+    } or {"": {}}
+    # A figure with a title of its own says there what it has chosen.
+    among = levels if spec.title else sweep.dimensions
     panels = []
     for combination in itertools.product(*(levels[name] for name in rest)):
         fixed = dict(zip(rest, combination, strict=True))
         title = ", ".join(
-            shown(label)
+            _name(sweep, name, label)
             if name in ("workload", "scheme")
             else f"{name} = {shown(label)}"
             for name, label in fixed.items()
-            # A figure with a title of its own says there what it has chosen.
-            if len((levels if spec.title else sweep.dimensions)[name]) > 1
+            if len(among[name]) > 1
         )
         values = {
             (name, metric): [
@@ -210,28 +228,81 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
         }
         panels.append(Panel(title, values, marks))
 
+    empty = [
+        name
+        for name, at in series.items()
+        if cells.all_ran(at) and all(_is_empty(panel, name) for panel in panels)
+    ]
+    empty = empty if len(empty) < len(series) else []
+    panels = [_without(panel, empty) for panel in panels]
+    kept = [name for name in series if name not in empty]
+    hidden = [
+        metric
+        for metric in spec.metric
+        if spec.kind == "stack"
+        and not any(v and v.mean for panel in panels for v in panel.values["", metric])
+    ]
+
     notes = []
     if averaged:
         kind = "geometric" if geometric else "arithmetic"
         notes.append(f"{kind} mean of {workloads} workloads")
+    named = "workload" in (spec.x, spec.series, *(n for n in rest if len(among[n]) > 1))
+    if count := sum(each in sweep.synthetic for each in levels["workload"]):
+        some = "all are" if count == workloads else f"{count} of them are"
+        unnamed = f"{some} synthetic profiles" if averaged else "a synthetic profile"
+        notes.append(f"{_SYNTHETIC} a synthetic profile" if named else unnamed)
+    drawn = [v for panel in panels for each in panel.values.values() for v in each]
+    has_bars = spec.kind in ("bars", "lines")
     if (seeds := len(levels.get("seed", []))) > 1:
-        bars = ", with 95% confidence intervals" * (spec.kind in ("bars", "lines"))
-        notes.append(f"mean of {seeds} seeds{bars}")
-    elif spec.kind in ("bars", "lines") and cells.shows_sampling(spec.metric[0]):
+        notes.append(
+            f"mean of {seeds} seeds" + ", with 95% confidence intervals" * has_bars
+        )
+    elif has_bars and any(each and each.margin for each in drawn):
         notes.append("sampled, with 95% intervals")
-    if any(None in each for panel in panels for each in panel.values.values()):
+    if None in drawn:
         notes.append("a cross marks a missing value")
+    if empty:
+        notes.append(f"left out, with nothing to show: {', '.join(empty)}")
     used = {mark for panel in panels for each in panel.marks.values() for mark in each}
     notes += [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used]
-    order = [shown(each) for each in sweep.dimensions.get(spec.series, [""])]
-    few = len(order) <= 8
+    by_label = spec.x == "scheme" and len(series) == 1 and spec.kind == "bars"
     return Chart(
         spec=spec,
         labels=labels,
-        series=list(series),
-        styles=[order.index(s) if few else n for n, s in enumerate(series)],
+        series=kept,
+        styles=_styles(sweep, spec.series),
+        label_styles=_styles(sweep, "scheme") if by_label else {},
+        hidden=hidden,
         panels=panels,
         has_mean=has_mean,
         note="; ".join(notes),
-        unit=sweep.metrics.get(spec.metric[0], ""),
+        units=sweep.metrics | sweep.axis_units,
+        baseline=sweep.baseline,
+    )
+
+
+def _name(sweep: Sweep, dimension: str, label: object) -> str:
+    synthetic = dimension == "workload" and label in sweep.synthetic
+    return shown(label) + _SYNTHETIC * synthetic
+
+
+def _styles(sweep: Sweep, dimension: str) -> dict[str, Style]:
+    """Over the whole dimension, so that `where` changes no colour."""
+    names = [_name(sweep, dimension, x) for x in sweep.dimensions.get(dimension, [""])]
+    return (styles.of_schemes if dimension == "scheme" else styles.of_values)(names)
+
+
+def _is_empty(panel: Panel, series: str) -> bool:
+    own = (
+        v for (name, _), each in panel.values.items() if name == series for v in each
+    )
+    return not any(panel.marks[series]) and not any(v and v.mean for v in own)
+
+
+def _without(panel: Panel, series: list[str]) -> Panel:
+    return replace(
+        panel,
+        values={key: v for key, v in panel.values.items() if key[0] not in series},
+        marks={name: v for name, v in panel.marks.items() if name not in series},
     )

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -14,17 +13,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from secnvm.figures.chart import Chart, Panel, Values
-from secnvm.studies.plot_spec import NUMBER, percentile_of, shown
+from secnvm.figures.labels import dimension, part_names, x_label, y_label
+from secnvm.figures.styles import Style, of_part
+from secnvm.studies.plot_spec import NUMBER, shown
 
 # Okabe and Ito's palette, which readers with any common colour blindness tell apart.
 COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00"),
     *("#56B4E9", "#CC79A7", "#F0E442", "#555555"),
 )
-# For print in grey, and for more series than colours.
-_HATCHES = ("", "////", "", "\\\\\\\\", "....", "", "xxxx")
-_MARKERS = "os^DvP<>X"
-_DASHES = ("-", "--", ":", "-.")
 _LONGEST_LABEL = 32
 
 STYLE: dict[Any, Any] = {
@@ -87,7 +84,7 @@ def draw(chart: Chart) -> Figure:
         axes.remove()
     _scale(grid[0], chart)
     for axes in grid[:count:columns]:
-        axes.set_ylabel(textwrap.fill(y_label(chart), 30))
+        axes.set_ylabel(textwrap.fill(y_label(chart), 28))
     if keys[1] or note:
         legend = figure.legend(
             *keys,
@@ -100,58 +97,22 @@ def draw(chart: Chart) -> Figure:
     return figure
 
 
-def y_label(chart: Chart) -> str:
-    spec = chart.spec
-    if spec.ylabel:
-        return shown(spec.ylabel)
-    name = spec.metric[0]
-    if len(spec.metric) > 1 or spec.kind == "latency":
-        columns = zip(*(each.split("_") for each in spec.metric), strict=False)
-        shared = itertools.takewhile(lambda words: len(set(words)) == 1, columns)
-        name = " ".join(words[0] for words in shared) or "total"
-    name = name.replace("_", " ")
-    if spec.per:
-        name = f"{name} / {spec.per.replace('_', ' ')}"
-    if spec.relative_to:
-        return f"{name}, relative to {', '.join(map(shown, spec.relative_to.values()))}"
-    if spec.per or chart.unit in ("", "ratio", "count", name):
-        return name
-    name = re.sub(r" (mb s|us|ms|s|cycles)$", "", name.replace(" per s", ""))
-    return f"{name} ({chart.unit})"
-
-
-def part_names(chart: Chart) -> list[str]:
-    """The metrics without the words that all of them share."""
-    if chart.spec.kind == "latency":
-        return [f"p{percentile_of(metric)}" for metric in chart.spec.metric]
-    words = [metric.split("_") for metric in chart.spec.metric]
-    for end in (0, -1):
-        while min(map(len, words)) > 1 and len({each[end] for each in words}) == 1:
-            for each in words:
-                each.pop(end)
-    return [" ".join(each) for each in words]
-
-
-def _fill(index: int) -> dict[str, Any]:
+def _fill(style: Style) -> dict[str, Any]:
     return {
-        "facecolor": COLOURS[index % len(COLOURS)],
-        "hatch": _HATCHES[index % len(_HATCHES)],
+        "facecolor": style.colour,
+        "hatch": style.hatch,
         "edgecolor": "black",
         "linewidth": 0.4,
     }
 
 
-def _stroke(index: int) -> dict[str, Any]:
-    # Yellow is too faint for a line.
-    colours = [each for each in COLOURS if each != "#F0E442"]
-    return {
-        "color": colours[index % len(colours)],
-        "marker": _MARKERS[index % len(_MARKERS)],
-        "linestyle": _DASHES[index // len(colours) % len(_DASHES)],
-        "markersize": 3.5,
-        "markerfacecolor": "white" if index % 2 else None,
-        "linewidth": 1.1,
-    }
+def _stroke(style: Style) -> dict[str, Any]:
+    return _point(style) | {"linestyle": style.dashes, "linewidth": 1.1}
+
+
+def _point(style: Style) -> dict[str, Any]:
+    size = {"markersize": 4, "markeredgewidth": 0.4, "markeredgecolor": "black"}
+    return {"color": style.colour, "marker": style.marker, "linestyle": ""} | size
 
 
 def _dot(index: int) -> dict[str, Any]:
@@ -160,25 +121,29 @@ def _dot(index: int) -> dict[str, Any]:
 
 def _keys(chart: Chart) -> tuple[list[Any], list[str]]:
     """Made by hand, since matplotlib drops a label that starts with _."""
-    kind, parts = chart.spec.kind, part_names(chart)
-    if kind == "stack":
-        return [Patch(**_fill(n)) for n in range(len(parts))], parts
-    handles: list[Any] = [Patch(**_fill(n)) for n in chart.styles]
-    if kind == "lines":
-        handles = [Line2D([], [], **_stroke(n)) for n in chart.styles]
-    name = chart.spec.series
-    labels = [_short(each) for each in chart.series]
-    if name not in ("workload", "scheme"):
-        labels[0] = f"{name}: {labels[0]}"
-    if chart.series == [""]:
-        handles, labels = [], []
-    if kind == "latency":
-        handles = [
-            Patch(color=_stroke(n)["color"]) for n in chart.styles[: len(labels)]
-        ]
+    spec, parts = chart.spec, part_names(chart)
+    if spec.kind == "stack":
+        drawn = [n for n, name in enumerate(spec.metric) if name not in chart.hidden]
+        return [Patch(**_fill(of_part(n))) for n in drawn], [parts[n] for n in drawn]
+    named = [] if chart.series == [""] else chart.series
+    handles = [_handle(chart, chart.styles[name]) for name in named]
+    labels = [_short(name) for name in named]
+    if named and spec.series not in ("workload", "scheme"):
+        labels[0] = f"{dimension(chart, spec.series, named)}: {labels[0]}"
+    if spec.kind == "latency":
         handles += [Line2D([], [], color="black", **_dot(n)) for n in range(len(parts))]
         labels += parts
     return handles, labels
+
+
+def _handle(chart: Chart, style: Style) -> Line2D | Patch:
+    if chart.label_styles:
+        return Line2D([], [], linestyle="")
+    if chart.spec.kind == "latency":
+        return Patch(color=style.colour)
+    if chart.spec.kind == "lines":
+        return Line2D([], [], **_stroke(style))
+    return Line2D([], [], **_point(style)) if chart.spec.log else Patch(**_fill(style))
 
 
 def _short(label: str) -> str:
@@ -207,17 +172,27 @@ def _intervals(axes: Axes, xs: list[float], values: Values, colour: str) -> None
 
 
 def _bars(axes: Axes, chart: Chart, panel: Panel) -> None:
+    """A log axis has no zero for a bar to stand on, so it gets dots."""
     for number, name in enumerate(chart.series):
         values, xs = panel.values[name, chart.spec.metric[0]], _positions(chart, number)
-        style = _fill(chart.styles[number])
-        axes.bar(xs, _means(values), 0.8 / len(chart.series), **style)
+        own = [chart.label_styles.get(x, chart.styles[name]) for x in chart.labels]
+        if chart.spec.log:
+            for x, y, style in zip(xs, _means(values), own, strict=True):
+                axes.plot(x, y if y > 0 else math.nan, **_point(style))
+        else:
+            bars = axes.bar(xs, _means(values), 0.8 / len(chart.series))
+            for bar, style in zip(bars, own, strict=True):
+                bar.set(**_fill(style))
         _intervals(axes, xs, values, "black")
+    if chart.spec.log and len(chart.series) > 1:
+        for x in range(1, len(chart.labels), 2):
+            axes.axvspan(x - 0.5, x + 0.5, color="#f3f3f3", linewidth=0, zorder=0)
 
 
 def _lines(axes: Axes, chart: Chart, panel: Panel) -> None:
     for number, name in enumerate(chart.series):
         values, xs = panel.values[name, chart.spec.metric[0]], _positions(chart, number)
-        style = _stroke(chart.styles[number])
+        style = _stroke(chart.styles[name])
         axes.plot(xs, _means(values), **style)
         _intervals(axes, xs, values, style["color"])
 
@@ -225,33 +200,37 @@ def _lines(axes: Axes, chart: Chart, panel: Panel) -> None:
 def _curves(axes: Axes, chart: Chart, panel: Panel) -> None:
     """One metric against another. A point without a place is left out."""
     spec = chart.spec
-    for number, name in enumerate(chart.series):
+    for name in chart.series:
         values = panel.values[name, spec.metric[0]]
         xs = _means(panel.values[name, spec.against])
         if spec.log:
             xs = [x if x > 0 else math.nan for x in xs]
-        style = _stroke(chart.styles[number])
+        style = _stroke(chart.styles[name])
         axes.plot(xs, _means(values), **style)
         _intervals(axes, xs, values, style["color"])
     if spec.log and axes.dataLim.x1 > 0:
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(ticker.FuncFormatter(lambda x, _: _tick(x)))
     axes.grid()
-    axes.set_xlabel(shown(spec.xlabel or spec.against.replace("_", " ")))
+    axes.set_xlabel(x_label(chart))
 
 
 def _stack(axes: Axes, chart: Chart, panel: Panel) -> None:
     below = [0.0] * len(chart.labels)
     for number, metric in enumerate(chart.spec.metric):
+        if metric in chart.hidden:
+            continue
         heights = [each.mean if each else 0.0 for each in panel.values["", metric]]
-        axes.bar(_positions(chart, 0), heights, 0.7, bottom=below, **_fill(number))
+        axes.bar(
+            _positions(chart, 0), heights, 0.7, bottom=below, **_fill(of_part(number))
+        )
         below = [a + b for a, b in zip(below, heights, strict=True)]
     axes.use_sticky_edges = False
 
 
 def _latency(axes: Axes, chart: Chart, panel: Panel) -> None:
     for number, name in enumerate(chart.series):
-        xs, colour = _positions(chart, number), _stroke(chart.styles[number])["color"]
+        xs, colour = _positions(chart, number), chart.styles[name].colour
         levels = [_means(panel.values[name, metric]) for metric in chart.spec.metric]
         if chart.spec.log:
             levels = [[y if y > 0 else math.nan for y in each] for each in levels]
@@ -320,8 +299,7 @@ def _frame(axes: Axes, chart: Chart, inches: float) -> None:
     margin = 0.3 if spec.kind == "lines" else 0.6
     axes.set_xlim(-margin, len(chart.labels) - 1 + margin)
     axes.grid(axis="y")
-    if spec.xlabel or spec.x not in ("workload", "scheme"):
-        axes.set_xlabel(shown(spec.xlabel or spec.x))
+    axes.set_xlabel(x_label(chart))
     if chart.has_mean:
         axes.axvline(len(labels) - 1.5, color="#888888", linewidth=0.6, linestyle=":")
         axes.get_xticklabels()[-1].set_fontweight("bold")
@@ -353,8 +331,6 @@ def _scale(axes: Axes, chart: Chart) -> None:
             axes.yaxis.set_major_locator(ticker.LogLocator(2, numticks=12))
         elif high / low < 100:
             axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-        if chart.spec.kind == "bars":
-            axes.set_ylim(bottom=base ** math.floor(math.log(low / 1.1, base)))
         axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     elif min(drawn, default=0) >= 0 and not (
         chart.spec.kind == "lines" and _is_ratio(chart)

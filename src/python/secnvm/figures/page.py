@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from secnvm.figures.chart import Chart
-from secnvm.figures.draw import STYLE, part_names, y_label
+from secnvm.figures.draw import STYLE
+from secnvm.figures.labels import part_names, y_label
 from secnvm.studies.intervals import Estimate
 from secnvm.studies.plot_spec import shown
-from secnvm.studies.table import Sweep, unrecovered
+from secnvm.studies.table import Row, Sweep, unrecovered
 
 _CSS = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white;
@@ -72,21 +73,36 @@ def introduction(sweep: Sweep) -> list[str]:
     ]
     if sweep.failed:
         parts.append(paragraph(f"{len(sweep.failed):,} runs failed.", "failed"))
-    columns = [*sweep.dimensions, "status", "message"]
     if lost := [row for row in sweep.rows if unrecovered(row)]:
         said = (
             f"{len(lost):,} runs did not recover from every crash, and "
             f"{len(sweep.violated):,} of them broke their scheme's guarantee."
         )
-        shown_of = [*columns[:-1], "recovered", "points"]
+        shown_of = [*sweep.dimensions, "status", "recovered", "points"]
         listed = table(
             shown_of, ([row[name] for name in shown_of] for row in lost), style="words"
         )
         parts += [paragraph(said, "failed"), details("Not recovered", listed)]
-    if noted := [[r[name] for name in columns] for r in sweep.rows if r["message"]]:
-        listed = table(columns, noted, style="words")
+    if noted := list(_messages(sweep)):
+        listed = table(("message", "status", "runs", "which"), noted, style="words")
         parts.append(details("Messages", listed, opened=bool(sweep.failed)))
     return parts
+
+
+def _messages(sweep: Sweep) -> Iterator[tuple[str, str, int, str]]:
+    """Each message once, with the values that set its runs apart."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in sweep.rows:
+        if row["message"]:
+            groups.setdefault((row["message"], row["status"]), []).append(row)
+    for (message, status), rows in groups.items():
+        which = []
+        for name, labels in sweep.dimensions.items():
+            own = dict.fromkeys(shown(row[name]) for row in rows)
+            if len(own) < len(labels):
+                which.append(f"{name}: {', '.join(own)}")
+        rest = "all" if len(rows) == len(sweep.rows) else "see results.csv"
+        yield message, status, len(rows), "; ".join(which) or rest
 
 
 def image(png: bytes, description: str) -> str:
@@ -107,7 +123,7 @@ def figure(chart: Chart, png: bytes) -> str:
     tables = [table(headings, rows, title) for title, headings, rows in numbers(chart)]
     summary = "; ".join(filter(None, [f"Table: {y_label(chart)}", chart.note]))
     picture = image(png, chart.spec.title or y_label(chart))
-    return picture + details(summary, "".join(tables))
+    return picture + paragraph(chart.spec.caption) + details(summary, "".join(tables))
 
 
 def numbers(chart: Chart) -> Iterator[tuple[str, list[str], list[tuple[str, ...]]]]:

@@ -3,9 +3,10 @@
 import functools
 import io
 import logging
+import math
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -91,31 +92,29 @@ def refuse_foreign_figures(folder: Path, names: Iterable[str]) -> None:
 def pictures(
     sweep: Sweep, specs: Sequence[PlotSpec], formats: Sequence[str] = ("pdf", "png")
 ) -> list[Picture]:
-    """With no `specs`, each default figure that is small enough to read."""
+    """With no `specs`, each default figure. One with many panels becomes several."""
     drawn: dict[str, Picture] = {}
     for spec in specs or default_plots(sweep):
-        numbers = chart(sweep, spec)
-        name = numbers.spec.name or _name(numbers.spec)
-        panels = len(numbers.panels)
-        marks = panels * len(numbers.labels) * len(numbers.series)
-        if panels > MOST_PANELS or marks > MOST_MARKS:
+        whole = chart(sweep, spec)
+        stem = whole.spec.name or _name(whole.spec)
+        if (marks := len(whole.labels) * len(whole.series)) > MOST_MARKS:
             problem = (
-                f"{name} would have {panels:,} panels and {marks:,} values, and the "
-                f"limits are {MOST_PANELS} and {MOST_MARKS:,}; choose rows with where"
+                f"{stem} would have {marks:,} values in a panel, and the limit is "
+                f"{MOST_MARKS:,}; choose rows with where"
             )
             if specs:
                 raise InputError(problem)
-            numbers = _first_panels(numbers)
+            _log.warning("%s", problem)
+            continue
+        if spec.log and not whole.spec.log:
             _log.warning(
-                "%s%s", problem, ". It shows the first" if numbers.panels else ""
+                "%s is a stack, whose parts add up only on a linear axis", stem
             )
-            if not numbers.panels:
-                continue
-        names = (name if n == 1 else f"{name}-{n}" for n in range(1, len(drawn) + 2))
-        name = next(each for each in names if each not in drawn)
-        drawn[name] = Picture(
-            name, numbers, render(functools.partial(draw.draw, numbers), formats)
-        )
+        for numbers in _sheets(whole, min(MOST_PANELS, MOST_MARKS // marks)):
+            names = (f"{stem}-{n}" if n > 1 else stem for n in range(1, len(drawn) + 2))
+            name = next(each for each in names if each not in drawn)
+            files = render(functools.partial(draw.draw, numbers), formats)
+            drawn[name] = Picture(name, numbers, files)
     return list(drawn.values())
 
 
@@ -135,11 +134,15 @@ def render(make: Callable[[], Figure], formats: Sequence[str]) -> dict[str, byte
     return files
 
 
-def _first_panels(numbers: Chart) -> Chart:
-    fit = min(MOST_PANELS, MOST_MARKS // (len(numbers.labels) * len(numbers.series)))
-    cut = f"the first {fit} of {len(numbers.panels):,} panels"
-    note = "; ".join(filter(None, [numbers.note, cut]))
-    return replace(numbers, panels=numbers.panels[:fit], note=note)
+def _sheets(whole: Chart, most: int) -> Iterator[Chart]:
+    """As few as hold all the panels, and equally full."""
+    count = len(whole.panels)
+    size = math.ceil(count / math.ceil(count / most))
+    for start in range(0, count, size):
+        panels = whole.panels[start : start + size]
+        part = f"panels {start + 1} to {start + len(panels)} of {count}"
+        note = "; ".join(filter(None, [whole.note, part * (size < count)]))
+        yield replace(whole, panels=panels, note=note)
 
 
 def _name(spec: PlotSpec) -> str:

@@ -87,6 +87,7 @@ class PlotSpec:
     log: bool = False
     name: str = ""
     title: str = ""
+    caption: str = ""
     xlabel: str = ""
     ylabel: str = ""
     width: float = 0.0

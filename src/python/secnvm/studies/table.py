@@ -22,6 +22,7 @@ from secnvm.core.files import (
     sha256,
 )
 from secnvm.errors import InputError
+from secnvm.nvmm.workloads import Profile
 from secnvm.studies.intervals import estimate
 from secnvm.studies.plan import Run
 from secnvm.studies.plot_spec import PlotSpec
@@ -62,6 +63,11 @@ class Sweep:
     plots: list[PlotSpec]
     # The version and model that made the rows.
     made_by: str
+    # For figures. What `slowdown` divides by, if all runs agree; the workloads that
+    # are statistical profiles; and the unit of each axis that is a parameter.
+    baseline: str = ""
+    synthetic: list[Scalar] = field(default_factory=list)
+    axis_units: dict[str, str] = field(default_factory=dict)
     # Rows that came from the cache.
     reused: int = field(default=0, compare=False)
 
@@ -124,6 +130,7 @@ def tabulate(
     rows = []
     metrics: dict[str, str] = {}
     made_by = f"secnvm {__version__}"
+    baselines, synthetic = set(), set()
     for run, outcome in zip(runs, outcomes, strict=True):
         row: Row = {"workload": run.workload, "scheme": run.label, "status": "pending"}
         row |= {column[axis]: label for axis, label in run.point.items()}
@@ -135,7 +142,12 @@ def tabulate(
             row["status"] = "violated" if notes[0] else "ok"
             row |= outcome.record.metrics
             metrics |= {name: units.get(name, "") for name in outcome.record.metrics}
-            model = outcome.record.provenance.get("model_sha256", "")
+            origin = outcome.record.provenance
+            if "baseline" in origin:
+                baselines.add(origin["baseline"]["scheme"])
+            if origin.get("source") == Profile.kind:
+                synthetic.add(run.workload)
+            model = origin.get("model_sha256", "")
             made_by = f"secnvm {__version__}, model {model[:12]}"
         rows.append(row | {"message": "; ".join(filter(None, notes))})
     levels = {"workload": study.workloads, "scheme": study.schemes}
@@ -149,6 +161,13 @@ def tabulate(
         rows=rows,
         plots=list(study.plots),
         made_by=made_by,
+        baseline=baselines.pop() if len(baselines) == 1 else "",
+        synthetic=[x.label for x in study.workloads if str(x.label) in synthetic],
+        axis_units={
+            column[spec.name]: spec.unit
+            for spec in study.plugins.default_params().specs()
+            if spec.name in column
+        },
     )
 
 
@@ -281,6 +300,9 @@ def _checked(content: dict[str, Any]) -> Sweep:
         rows=list(content["rows"]),
         plots=[PlotSpec.parse(each) for each in content["plots"]],
         made_by=str(content["made_by"]),
+        baseline=str(content.get("baseline", "")),
+        synthetic=list(content.get("synthetic", [])),
+        axis_units={k: str(v) for k, v in content.get("axis_units", {}).items()},
     )
     labels = {name: set(each) for name, each in sweep.dimensions.items()}
     if not (sweep.rows and sweep.metrics):
