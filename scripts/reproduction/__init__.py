@@ -2,7 +2,8 @@
 
 A paper NAME is new files only: its studies are configs/studies/NAME-*.toml, whose
 [[plot]] tables are its figures, and papers/NAME.py defines PAPER, with its claims.
-Any other part is a module of pages/.
+Any other part is a module of pages/. It defines PART, which is such a folder of studies
+without claims, or a function write(output).
 """
 
 import pkgutil
@@ -12,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 
 from reproduction.claims import Paper
+from reproduction.parts import Part
 from secnvm import InputError
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,6 +36,13 @@ def needed() -> Iterator[None]:
 def page_names() -> list[str]:
     folder = Path(__file__).with_name("pages")
     return [module.name for module in pkgutil.iter_modules([str(folder)])]
+
+
+def find_part(name: str) -> Part | None:
+    """None for a page that writes itself."""
+    if name in paper_names():
+        return find_paper(name)
+    return getattr(import_module(f"{__name__}.pages.{name}"), "PART", None)
 
 
 def write_page(name: str, output: Path) -> None:

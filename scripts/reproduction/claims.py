@@ -1,61 +1,27 @@
-"""A published number beside ours, and how ours is read from a sweep."""
+"""A published number beside ours, and the rules that judge it."""
 
-import statistics
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from secnvm import RunError, Sweep
+from reproduction.parts import Part, Tables
 
+# Of the published overhead.
 TOLERANCE = 0.25
+# Where that is zero, of the baseline's time.
+NO_CHANGE = 0.05
+# A number rests on a fitted constant if it moves so much without it.
+MOVED = 0.05
 
+Role = Literal["prediction", "fitted", "implied", "input"]
 
-class Table:
-    """One study's results. It notes the metrics that are read, to publish them."""
-
-    def __init__(self, sweep: Sweep) -> None:
-        self.sweep = sweep
-        self.read: set[str] = set()
-
-    def labels(self, dimension: str) -> list[Any]:
-        return list(self.sweep.dimensions[dimension])
-
-    def values(self, metric: str, **where: object) -> list[float]:
-        """The metric of each row that matches, as in values("ipc", scheme="sp")."""
-        self.read.add(metric)
-        rows = [row for row in self.sweep.rows if where.items() <= row.items()]
-        if not rows:
-            raise RunError(f"{self.sweep.title} has no run with {where}")
-        return [row[metric] for row in rows]
-
-    def one(self, metric: str, **where: object) -> float:
-        if len(found := self.values(metric, **where)) != 1:
-            raise RunError(f"{self.sweep.title} has {len(found)} runs with {where}")
-        return found[0]
-
-    def mean(self, metric: str, **where: object) -> float:
-        """Over the workloads and seeds; `where` must fix all else."""
-        return statistics.fmean(self._across(metric, where))
-
-    def geomean(self, metric: str, **where: object) -> float:
-        return statistics.geometric_mean(self._across(metric, where))
-
-    def _across(self, metric: str, where: dict[str, object]) -> list[float]:
-        for name, labels in self.sweep.dimensions.items():
-            if len(labels) > 1 and name not in ("workload", "seed", *where):
-                raise RunError(f"{self.sweep.title}: a mean must fix {name}")
-        return self.values(metric, **where)
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """What was changed to find a gap's cause, and the claim's value with that change.
-
-    The scorecard works out whether that closes the gap, so `text` need not say.
-    """
-
-    text: str
-    value: float
+# The units that compare two times or speeds, and the overhead that each stands for.
+_OVERHEADS: dict[str, Callable[[float], float]] = {
+    "x": lambda ratio: ratio - 1,
+    "overhead": lambda overhead: overhead,
+    "share": lambda share: 1 / share - 1,
+    "loss": lambda loss: loss / (1 - loss),
+}
 
 
 @dataclass(frozen=True)
@@ -65,40 +31,91 @@ class Claim:
     what: str
     published: float
     ours: float
+    # A key of _OVERHEADS, "%" for another fraction, or such as "MB/s".
+    unit: str = "x"
     _: KW_ONLY
-    # "x", "%" (of values given as fractions), or a unit such as "MB/s".
-    unit: str = ""
     # "input": the model was given it. "implied": arithmetic on inputs gives it.
-    role: Literal["input", "implied", "prediction"] = "prediction"
-    # The paper says "over" or "at most", so all on that side agrees.
-    bound: Literal["", "over", "at most"] = ""
-    # Required where the gap exceeds TOLERANCE.
-    experiments: Sequence[Experiment] = ()
+    role: Role = "prediction"
+    bound: Literal["", "over", "under", "at least", "at most"] = ""
+    # Known errors of opposite signs make the number, so agreement is no hit.
+    cancels: bool = False
+    # A miss needs one: its cause, or that we know none.
+    note: str = ""
 
-    def gap(self, value: float) -> float:
-        """Relative to the published number; the plain difference if that is 0."""
-        gap = (value - self.published) / (abs(self.published) or 1)
-        return {"": gap, "over": min(gap, 0), "at most": max(gap, 0)}[self.bound]
+    @property
+    def agrees(self) -> bool:
+        ours, published = self.ours, self.published
+        return {
+            "": abs(self.gap) <= (TOLERANCE if self._scored(published) else NO_CHANGE),
+            "over": ours > published,
+            "under": ours < published,
+            "at least": ours >= published,
+            "at most": ours <= published,
+        }[self.bound]
+
+    @property
+    def gap(self) -> float:
+        """Relative to the published overhead; the plain difference if that is 0."""
+        published = self._scored(self.published)
+        return (self._scored(self.ours) - published) / (abs(published) or 1)
+
+    def role_beside(self, unfitted: "Claim") -> Role:
+        """`unfitted` is the same claim without the fitted constants."""
+        ours, other = self._scored(self.ours), self._scored(unfitted.ours)
+        size = max(abs(other), NO_CHANGE * (self.unit in _OVERHEADS))
+        moved = abs(ours - other) > MOVED * size or self.agrees != unfitted.agrees
+        return "fitted" if moved and self.role != "input" else self.role
+
+    def verdict(self, role: Role) -> str:
+        if role != "prediction":
+            return "agrees" if self.agrees else "differs"
+        return "miss" if not self.agrees else "cancels" if self.cancels else "hit"
+
+    def show_gap(self) -> str:
+        if self.bound:
+            return ""
+        gap = f"{round(100 * self.gap):+}".replace("+0", "0")
+        return gap + ("%" if self._scored(self.published) else " points")
 
     def show(self, value: float) -> str:
-        value = value * 100 if self.unit == "%" else value
-        steps = ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "K"), (0, 1, ""))
+        if self.unit == "x":
+            return f"{value:.3f}x" if 0.0005 < abs(value - 1) < 0.1 else f"{value:.3g}x"
+        if self.unit in ("%", *_OVERHEADS):
+            return f"{value:.1%}".replace(".0%", "%")
+        steps = ((1e6, 1e6, "M"), (1e4, 1e3, "K"), (0, 1, ""))
         size, suffix = next(step[1:] for step in steps if abs(value) >= step[0])
-        digits = f"{float(f'{value / size:.3g}'):g}{suffix}"
-        return digits + (self.unit if self.unit in ("x", "%", "") else f" {self.unit}")
+        return f"{float(f'{value / size:.3g}'):g}{suffix} {self.unit}".strip()
+
+    def _scored(self, value: float) -> float:
+        return _OVERHEADS[self.unit](value) if self.unit in _OVERHEADS else value
+
+
+@dataclass(frozen=True)
+class Unscored:
+    """A claim for which we have no number."""
+
+    source: str
+    what: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to fill in what the paper leaves open. It is a column of every row."""
+
+    name: str
+    # If it has fitted constants, the reading that lacks them.
+    unfitted: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Paper:
-    title: str
+class Paper(Part):
     # Authors and venue.
     citation: str
     year: int
-    # How our set-up stands to the paper's, in Markdown.
+    # How our set-up stands to the paper's, and what each reading is, in Markdown.
     method: str
-    # Takes the tables by study: "capacity" for configs/studies/NAME-capacity.toml.
-    claims: Callable[[dict[str, Table]], Iterable[Claim]]
-    # Makes the studies' inputs, and returns the programs that are missing.
-    prepare: Callable[[], Sequence[str]] = list
-    # Markdown for the README, between <!-- NAME --> and <!-- end NAME -->.
-    headline: Callable[[dict[str, Table]], str] | None = None
+    readings: Sequence[Reading]
+    # Takes a reading's name, and gives the same claims for each.
+    claims: Callable[[Tables, str], Iterable[Claim]]
+    unscored: Sequence[Unscored]

@@ -4,20 +4,21 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy
 
 from reproduction import ROOT
 from secnvm.core.files import atomic_output
 
+_FOLDER = ROOT / "build/inputs"
 # Debian's package, and a program or file of it.
 _PACKAGES = {
     "bzip2": "bzip2",
     "g++": "g++",
     "gnugo": "/usr/games/gnugo",
     "pocketsphinx": "pocketsphinx_continuous",
-    "pocketsphinx-en-us": "/usr/share/pocketsphinx/model/en-us",
-    "pocketsphinx-testdata": "/usr/share/pocketsphinx/test/data/librivox",
+    "pocketsphinx-testdata": "/usr/share/pocketsphinx/test/data/tidigits",
     "povray": "povray",
     "x264": "x264",
     "xz-utils": "xz",
@@ -32,14 +33,20 @@ def prepare() -> Sequence[str]:
         if not (os.path.exists(path) if os.path.isabs(path) else shutil.which(path))
     ]
     if not missing:
-        folder = ROOT / "build/inputs"
-        folder.mkdir(parents=True, exist_ok=True)
+        write_binary("binary", 160_000)
         found = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True)
-        (folder / "cc1plus").unlink(missing_ok=True)
-        (folder / "cc1plus").symlink_to(found.strip())
-        with atomic_output(folder / "video.yuv") as partial:
-            partial.write_bytes(b"".join(map(_frame, range(60))))
+        (_FOLDER / "cc1plus").unlink(missing_ok=True)
+        (_FOLDER / "cc1plus").symlink_to(found.strip())
+        with atomic_output(_FOLDER / "video.yuv") as partial:
+            partial.write_bytes(b"".join(map(_frame, range(5))))
     return missing
+
+
+def write_binary(name: str, size: int) -> None:
+    """The start of bash, as something to compress."""
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    with atomic_output(_FOLDER / name) as partial:
+        partial.write_bytes(Path("/bin/bash").read_bytes()[:size])
 
 
 def _frame(time: int) -> bytes:

@@ -1,4 +1,4 @@
-"""Runs one paper's studies, and writes its folder of results/."""
+"""Runs one part's studies, and writes its folder of results/."""
 
 import io
 import re
@@ -11,75 +11,80 @@ from typing import Any
 from PIL import Image
 
 import secnvm
-from reproduction import ROOT, STUDIES, Missing, find_paper
-from reproduction.claims import TOLERANCE, Claim, Table
+from reproduction import ROOT, STUDIES, Missing, scorecard
+from reproduction.claims import Paper
+from reproduction.parts import Part, Table
 from secnvm.cli.estimate import progress_with_estimate
-from secnvm.figures import page, report
+from secnvm.core import markdown
+from secnvm.figures import report
 from secnvm.studies.plan import LENGTHS
 from secnvm.studies.table import write_csv
 
-COLUMNS = ("source", "quantity", "published", "ours", "gap", "role", "experiments")
-_ALWAYS_KEPT = {"instructions", "cycles", "slowdown", "throughput_mb_s", "ops_per_s"}
+_ALWAYS_KEPT = {"slowdown", "throughput_mb_s", "ops_per_s"}
 
 
-def paper(name: str, work: Path, output: Path, **options: Any) -> list[str]:
-    """Returns the claims whose gap no experiment addresses."""
-    about = find_paper(name)
-    if missing := about.prepare():
+def folder(
+    name: str, part: Part, work: Path, output: Path, **options: Any
+) -> list[str]:
+    """Returns the misses that have no note."""
+    if missing := part.prepare():
         raise Missing(f"it needs {', '.join(missing)}")
+    prefix = f"{part.prefix or name}-"
     tables = {
-        path.stem.removeprefix(f"{name}-"): _sweep(path, work, options)
-        for path in sorted(STUDIES.glob(f"{name}-*.toml"), key=lambda path: path.stem)
+        path.stem.removeprefix(prefix): _sweep(path, work, options)
+        for path in sorted(STUDIES.glob(f"{prefix}*.toml"), key=lambda path: path.stem)
     }
-    claims = list(about.claims(tables))
-    headline = about.headline and about.headline(tables)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, name)
-        folder.mkdir()
-        write_csv(folder / "scorecard.csv", COLUMNS, map(scorecard_row, claims))
-        index = [
-            _publish(f"{name}-{study}", table, work, folder)
-            for study, table in tables.items()
-        ]
-        write_csv(folder / "studies.csv", list(index[0]), index)
-        # Figures of a study that is gone must go too.
+    judged = list(scorecard.rows(part, tables)) if isinstance(part, Paper) else []
+    origin = f"`scripts/results {name}` writes this folder."
+    if judged:
+        origin += (
+            f" The [scorecard](../scorecard.md#{part.title.lower()}) has the method, "
+            "the readings and the verdicts."
+        )
+    text = [f"# {part.title}", origin, part.text(tables).strip()]
+    headline = part.headline and part.headline(tables)
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary, name)
+        scratch.mkdir()
+        if judged:
+            write_csv(scratch / "scorecard.csv", list(judged[0]), judged)
+        figures: dict[str, str] = {}
+        index = []
+        for study, table in tables.items():
+            figures |= _draw(table, work / f"{prefix}{study}", scratch)
+            _write_numbers(table, scratch / f"{study}.csv")
+            index.append(
+                [
+                    f"[{table.sweep.title}](../../configs/studies/{prefix}{study}.toml)",
+                    f"[{len(table.sweep.rows)}]({study}.csv)",
+                    _lengths(secnvm.load(work / f"{prefix}{study}/records.json")),
+                ]
+            )
+        makers = sorted({table.sweep.made_by for table in tables.values()})
+        text += ["## Figures", *(figures[each] for each in sorted(figures))]
+        text += ["## Studies", markdown.table(("Study", "Runs", "Lengths"), index)]
+        text.append(f"Made with {'; '.join(makers)}.")
+        (scratch / "README.md").write_text("\n\n".join(filter(None, text)) + "\n")
+        # The files of a study that is gone must go too.
         for stale in [*output.glob(f"{name}/*.png"), *output.glob(f"{name}/*.csv")]:
             stale.unlink()
-        shutil.copytree(folder, output / name, dirs_exist_ok=True)
+        shutil.copytree(scratch, output / name, dirs_exist_ok=True)
     if headline and output.resolve() == ROOT / "results":
         readme = ROOT / "README.md"
         region = re.compile(f"(?<=<!-- {name} -->\n).*(?=<!-- end {name} -->)", re.S)
         readme.write_text(region.sub(lambda _: f"{headline}\n", readme.read_text()))
     return [
-        f"{name}: no experiment addresses the gap of {claim.source}, {claim.what}"
-        for claim in claims
-        if abs(claim.gap(claim.ours)) > TOLERANCE and not claim.experiments
+        f"{name}: no note on the miss of {row['source']}, {row['claim']}"
+        for row in judged
+        if row["verdict"] in ("miss", "differs") and not row["note"]
     ]
-
-
-def scorecard_row(claim: Claim) -> dict[str, object]:
-    gap = claim.gap(claim.ours)
-    findings = []
-    for each in claim.experiments if abs(gap) > TOLERANCE else []:
-        left = claim.gap(each.value)
-        verdict = "does not explain it"
-        if abs(left) <= TOLERANCE:
-            verdict = "closes the gap"
-        elif left * gap < 0:
-            verdict = "overshoots"
-        elif abs(left) < 0.8 * abs(gap):
-            verdict = "narrows the gap"
-        findings.append(f"{each.text}: {claim.show(each.value)}, which {verdict}.")
-    if abs(gap) > TOLERANCE and not findings:
-        findings = ["Unexplained."]
-    published = f"{claim.bound} {claim.show(claim.published)}".strip()
-    cells = (claim.source, claim.what, published, claim.show(claim.ours))
-    rest = (round(gap, 3) + 0, claim.role, " ".join(findings))
-    return dict(zip(COLUMNS, cells + rest, strict=True))
 
 
 def _sweep(study: Path, work: Path, options: dict[str, Any]) -> Table:
     print(f"== {study.stem}", file=sys.stderr)
+    if not re.search(rf"\b({'|'.join(LENGTHS)}) =", study.read_text()):
+        # A whole program has no length to scale.
+        options = options | {"scale": 1}
     with progress_with_estimate() as progress:
         done = secnvm.sweep(
             study, work / study.stem, cache=work / "cache", progress=progress, **options
@@ -92,40 +97,32 @@ def _sweep(study: Path, work: Path, options: dict[str, Any]) -> Table:
     return Table(done)
 
 
-def _publish(study: str, table: Table, work: Path, folder: Path) -> dict[str, object]:
-    """Writes its figures, and the columns that they and the claims use."""
-    sweep = table.sweep
-    used = _ALWAYS_KEPT | table.read
-    drawn = report.pictures(sweep, sweep.plots) if sweep.plots else []
-    for picture in drawn:
-        spec = picture.chart.spec
-        used |= {*spec.metric, spec.per, spec.against}
-        (work / study / f"{picture.name}.pdf").write_bytes(picture.files["pdf"])
+def _draw(table: Table, work: Path, output: Path) -> dict[str, str]:
+    """Returns each figure with its caption, in Markdown."""
+    sweep, shown = table.sweep, {}
+    for picture in report.pictures(sweep, sweep.plots) if sweep.plots else []:
+        name, spec = picture.name, picture.chart.spec
+        table.read.update([*spec.metric, spec.per, spec.against])
+        (work / f"{name}.pdf").write_bytes(picture.files["pdf"])
         # A palette takes a third of the bytes.
         image = Image.open(io.BytesIO(picture.files["png"])).convert("RGB")
         small = image.quantize(128, Image.Quantize.MAXCOVERAGE)
-        small.save(folder / f"{picture.name}.png", optimize=True)
-        rows = [
-            {"panel": title, **dict(zip(headings, row, strict=True))}
-            for title, headings, body in page.numbers(picture.chart)
-            for row in body
-        ]
-        columns = list(rows[0])[0 if rows[0]["panel"] else 1 :]
-        write_csv(folder / f"{picture.name}.csv", columns, rows)
-    columns = [*sweep.dimensions, *(name for name in sweep.metrics if name in used)]
+        small.save(output / f"{name}.png", optimize=True)
+        shown[name] = f"![{spec.title}]({name}.png)\n\n**{spec.title}.** {spec.caption}"
+    return shown
+
+
+def _write_numbers(table: Table, path: Path) -> None:
+    """Only the metrics that a figure or a claim uses."""
+    sweep, used = table.sweep, _ALWAYS_KEPT | table.read
+    if "slowdown" in table.read:
+        used |= {"slowdown_low", "slowdown_high"}
+    kept = [m for m in sweep.metrics if {m, re.sub(r"\d+", "#", m)} & used]
     rounded = [
         {k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in row.items()}
         for row in sweep.rows
     ]
-    write_csv(folder / f"{study}.csv", columns, rounded)
-    return {
-        "study": study,
-        "title": sweep.title,
-        "runs": len(sweep.rows),
-        "lengths": _lengths(secnvm.load(work / study / "records.json")),
-        "figures": " ".join(picture.name for picture in drawn),
-        "made_by": sweep.made_by,
-    }
+    write_csv(path, [*sweep.dimensions, *kept], rounded)
 
 
 def _lengths(records: secnvm.Results) -> str:
@@ -134,10 +131,13 @@ def _lengths(records: secnvm.Results) -> str:
         given = record.params | record.provenance["arguments"]
         if record.provenance["source"] != "kernel":
             given.pop("kernel_operations", None)
+        if record.mode == "disk":
+            given["ios"] = sum(record.metrics[x] for x in ("reads", "writes", "trims"))
         for name in given.keys() & found.keys():
             found[name].add(int(given[name] or 0))
-    return "; ".join(
-        f"{name} " + " to ".join(f"{n:,}" for n in sorted({min(each), max(each)}))
+    lengths = (
+        f"`{name}` " + " to ".join(f"{n:,}" for n in sorted({min(each), max(each)}))
         for name, each in found.items()
         if any(each)
     )
+    return "; ".join(lengths) or "whole"

@@ -162,6 +162,8 @@ def hardware() -> Rows:
 
 
 def write(output: Path) -> None:
+    folder = output / "crashes"
+    folder.mkdir(exist_ok=True)
     outcomes = [
         "Points",
         "Recovered",
@@ -172,7 +174,7 @@ def write(output: Path) -> None:
     ]
     text = (
         "# Crashes\n\n`scripts/results crashes` writes this page, on the replay "
-        "engine. [The manual](../docs/crashes.md) has the method.\n"
+        "engine. [The manual](../../docs/crashes.md) has the method.\n"
     )
     text += table(
         "What survives",
@@ -227,8 +229,8 @@ def write(output: Path) -> None:
     )
     text += table(
         "Hardware",
-        "At the defaults. The PLP paper gives 616 bytes for the PTT and 48 bits for"
-        " the ETT.",
+        "At the defaults. The PTT and the ETT are the tables that track persists and "
+        "epochs.",
         [
             "Scheme",
             "PTT bytes",
@@ -239,9 +241,9 @@ def write(output: Path) -> None:
         hardware(),
     )
     text += (
-        "\n## Timeline\n\nTwenty persists of the statistical profile gcc, with a "
-        "BMT cache of 4 KiB so that some steps miss.\n\n"
-        "![A row for each persist under four schemes](timeline.png)\n"
+        "\n## Timeline\n\n![A row for each persist under four schemes](timeline.png)"
+        "\n\n**Twenty persists of the statistical profile gcc.** The tree's cache has "
+        "4 KiB, so that some steps miss.\n"
     )
     secnvm.timeline(
         "gcc",
@@ -250,5 +252,5 @@ def write(output: Path) -> None:
         instructions="5k",
         bmt_cache="4KiB",
         page_map="random",
-    ).save(output / "timeline.png")
-    (output / "crashes.md").write_text(text)
+    ).save(folder / "timeline.png")
+    (folder / "README.md").write_text(text)

@@ -1,61 +1,47 @@
 """The study that compares designs for a disk, on the trace that it ships with."""
 
-import shutil
-import tempfile
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
-
-import secnvm
-from reproduction import ROOT
-from secnvm.core.markdown import table
-from secnvm.errors import RunError
+from reproduction.parts import Part, Table, Tables
+from secnvm.core import markdown
 
 LOADS = ("1x", "4x", "8x", "16x", "32x")
 
 
-def _tail(row: Mapping[str, Any]) -> str:
-    return "overloaded" if row["overloaded"] else f"{row['latency_p99_us']:,.0f}"
-
-
-def write(output: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        done = secnvm.sweep(ROOT / "configs/studies/disk-designs.toml", folder)
-        if done.failed:
-            raise RunError(f"{len(done.failed)} runs of disk-designs.toml failed")
-        secnvm.plot(folder)
-        shutil.copy(Path(folder, "latency.png"), output / "disk-designs.png")
-    runs = {(row["scheme"], row["load"]): row for row in done.rows}
-    rows = [
-        [
-            scheme,
-            "yes" if row["verifies_freshness"] else "no",
-            f"{row['throughput_mb_s']:,.0f}",
-            f"{row['write_amplification']:.2f}",
-            f"{row['dirty_pages']:,.0f}",
-            f"{row['unpaid_s'] / row['elapsed_s']:.0%}",
-            *(_tail(runs[scheme, each]) for each in LOADS),
-        ]
-        for (scheme, load), row in runs.items()
-        if load == "saturated"
+def _row(runs: Table) -> list[str]:
+    most = runs.at(load="saturated").one
+    tails = (
+        "overloaded"
+        if runs.one("overloaded", load=load)
+        else f"{runs.one('latency_p99_us', load=load):,.0f}"
+        for load in LOADS
+    )
+    return [
+        "yes" if most("verifies_freshness") else "no",
+        f"{most('throughput_mb_s'):,.0f}",
+        f"{most('write_amplification'):.2f}",
+        f"{most('dirty_pages'):,.0f}",
+        f"{most('unpaid_s') / most('elapsed_s'):.0%}",
+        *tails,
     ]
+
+
+def _text(tables: Tables) -> str:
+    runs = tables["designs"]
+    rows = [[name, *_row(runs.at(scheme=name))] for name in runs.labels("scheme")]
     headings = ["Design", "Fresh", "Most MB/s", "Write amplification", "Left dirty"]
     headings += ["Unpaid time", *(f"p99 at {each}, us" for each in LOADS)]
-    (output / "disk-designs.md").write_text(f"""# Which design for this trace?
+    return f"""
+The trace is ten seconds of fio's Zipf 1.1, at 1,000 requests a second, with no flush.
+The host is `dmt-paper` with four threads, `overlap` and 64 MiB of cache. The device
+gives 1,000 MB/s and 80,000 IOPS. A design is fresh if it can tell old data from new,
+"merged" is `merge_paths`, and p99 is the latency that 99% of the requests stay within.
 
-This is [disk-designs.toml](../configs/studies/disk-designs.toml) on its own trace: ten
-seconds of fio's Zipf 1.1, with no flush. The host is `dmt-paper` with four threads,
-`overlap`, 64 MiB of cache and the packed layout. The device gives 1,000 MB/s and 80,000
-IOPS. A design is fresh if it can tell old data from new, and "merged" is `merge_paths`.
+{markdown.table(headings, rows)}
 
-{table(headings, rows)}
+So short a trace leaves the cache cold, and ends with dirty pages that throughput and
+write amplification do not count. "Unpaid time" is what writing them would add to the
+saturated run. `integrity` writes its journal in the foreground here, so its tail is
+pessimistic. Run the study on a trace of your own before you choose.
+"""
 
-![Latency against load](disk-designs.png)
 
-A load of 1x is the trace's own 1,000 requests a second. An overloaded design cannot
-keep up, so its latency grows with the trace's length. So short a trace leaves the cache
-cold, and ends with dirty pages that throughput and write amplification do not count.
-"Unpaid time" is what writing them would add to the saturated run. `integrity` writes
-its journal in the foreground here, so its tail is pessimistic. Run the study on a trace
-of your own before you choose.
-""")
+PART = Part(title="Which design for this trace?", prefix="disk", text=_text)

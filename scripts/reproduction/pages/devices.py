@@ -156,9 +156,9 @@ def write(output: Path) -> None:
         f"{worst:.1%}, and the target is {TOLERANCE:.0%}.",
         table(gem5),
         "## NVMain",
-        "Both read [the same config](../configs/nvmain/pcm.config), and take the same "
-        f"{NVMAIN_REQUESTS:,} requests. The timings agree, as lightly loaded reads "
-        "show. The controllers' policies do not, so **the built-in device is no "
+        "Both read [the same config](../../configs/nvmain/pcm.config), and take the "
+        f"same {NVMAIN_REQUESTS:,} requests. The timings agree, as lightly loaded "
+        "reads show. The controllers' policies do not, so **the built-in device is no "
         "substitute for NVMain under load**. Each section below changes one policy, "
         "and runs the streams that it affects again. These streams rarely write a "
         "line twice; in a secure scheme's traffic the built-in device also merges "
@@ -169,9 +169,11 @@ def write(output: Path) -> None:
         text += [f"### {cause.title}", f"{cause.text} With `{rows[0].change}`:"]
         text.append(table(rows))
 
-    with atomic_output(output / "devices.md") as page:
+    folder = output / "devices"
+    folder.mkdir(exist_ok=True)
+    with atomic_output(folder / "README.md") as page:
         page.write_text("\n\n".join(text) + "\n")
-    with atomic_output(output / "devices.csv") as path, open(path, "w") as file:
+    with atomic_output(folder / "devices.csv") as path, open(path, "w") as file:
         sheet = csv.writer(file, lineterminator="\n")
         figures = [who + x for x in ("latency_ns", "mb_s") for who in ("", "other_")]
         sheet.writerow(["other", "change", "stream", "load", *figures])

@@ -1,143 +1,186 @@
-"""The numbers that FastVer's text gives for its Figures 12 and 14."""
+"""The numbers that FastVer's text gives for its Figures 12 to 14."""
 
 import statistics
 from collections.abc import Iterator
 
-from reproduction.claims import Claim, Experiment, Paper, Table
+from reproduction.claims import Claim, Paper, Reading, Unscored
+from reproduction.parts import Tables
 
-METHOD = """\
-The paper's two hash rates are inputs. The other costs of the `fastver-paper` host are
-assumed, and none is fitted; [the manual](../docs/kv.md) lists them. Published values
-come from the paper's text, not from its plots. The paper ran 2^32 operations a point
-and does not give its batches; the hybrid's here are at most 8M operations, one epoch
-a run. Figure 14's runs used an array, as we do, but Figure 12's include FASTER, which
-we do not model.
+_RATE, _SERVING = "ops_per_s", "serving_ops_per_s"
+_LATENCY = "verification_latency_s"
+
+_FASTER = (
+    "The paper's time includes FASTER and its threads' contention, and ours does not."
+)
+_METHOD = """
+Ours is `secnvm kv`. The paper's two hash rates are inputs. The other costs of the
+`fastver-paper` host are assumed, and none is fitted; [the manual](../docs/kv.md) lists
+them. The paper ran 2^32 operations a point and does not give its batches. Ours are one
+epoch a run, of at most 64M operations. Figure 14's runs used an array, as we do, but
+Figure 12's include the store FASTER, which we do not model. The workload is YCSB-A
+unless a row names another.
 """
-RATE = "ops_per_s"
-SERVING = "serving_ops_per_s"
 
 
-def figure_12(batch: Table, why: Table) -> Iterator[Claim]:
-    longer = Experiment(
-        "A batch of 8 times the records, on a scale model of 500K records",
-        why.one(RATE, case="scale model"),
-    )
-    for records in batch.labels("records"):
-        yield Claim(
-            "Fig. 12",
-            f"Best throughput of the hybrid, {records} records",
-            50e6,
-            max(batch.values(RATE, records=records)),
-            unit="ops/s",
-            bound="over",
-            experiments=[longer],
-        )
-    slow_latency = why.one("verification_latency_s", case="slow records")
-    points = zip(
-        batch.values(RATE, records="128M"),
-        batch.values("verification_latency_s", records="128M"),
-        strict=True,
-    )
-    yield Claim(
-        "Fig. 12",
-        "Best throughput with a latency under a second, 128M records",
-        10e6,
-        max(rate for rate, latency in points if latency < 1),
-        unit="ops/s",
-        experiments=[
-            Experiment(
-                "With 320 ns a record, as in a FASTER of 100M operations a second "
-                f"(latency {slow_latency:.2f} s)",
-                why.one(RATE, case="slow records"),
+def _claims(tables: Tables, _: str) -> Iterator[Claim]:
+    yield from _throughput(tables)
+    yield from _workloads(tables)
+    yield from _one_thread(tables)
+    yield from _workers(tables)
+
+
+def _throughput(tables: Tables) -> Iterator[Claim]:
+    def points(records: str) -> list[tuple[float, float]]:
+        return [
+            point
+            for table in (tables["batch"], tables["long"])
+            if records in table.labels("records")
+            for point in zip(
+                *(table.values(m, records=records) for m in (_RATE, _LATENCY)),
+                strict=True,
             )
-        ],
+        ]
+
+    note = (
+        "Throughput rises with the batch and with `deferred_depth`, and ours stop at "
+        "64M operations and 22 levels. The paper's best points have latencies of tens "
+        "of seconds, so its batches are probably longer."
     )
+    sizes = tables["batch"].labels("records")
+    for records in sizes:
+        what, (best, _) = f"Best throughput, {records} records", max(points(records))
+        yield Claim("Fig. 12", what, 50e6, best, "ops/s", bound="over", note=note)
+    what = "Best throughput with a latency under a second, 128M records"
+    ours = max(rate for rate, latency in points("128M") if latency < 1)
+    yield Claim("Fig. 12", what, 10e6, ours, "ops/s", note=_FASTER)
+    small, large = (max(points(each))[1] for each in ("8M", "128M"))
+    what = "Latency at the best throughput, 128M records over 8M"
+    yield Claim("Fig. 12", what, 1, large / small, bound="over", role="implied")
 
-    def skew(epoch: str) -> float:
-        zipf = batch.one(RATE, records="32M", scheme="depth 18", epoch=epoch)
-        return zipf / why.one(RATE, case=f"uniform, {epoch}")
 
-    yield Claim(
-        "Sec. 8.1",
-        "Zipf 0.9 over uniform (ours at 32M records and a batch of 8M)",
-        1.3,
-        skew("8M"),
-        unit="x",
-        experiments=[Experiment("A batch of 128K, with fewer repeats", skew("128K"))],
+def _workloads(tables: Tables) -> Iterator[Claim]:
+    runs = tables["workloads"]
+    rate = {each: runs.one(_RATE, workload=each) for each in runs.labels("workload")}
+    note = (
+        "Closing an epoch takes most of our time, so the gain depends on how often a "
+        "batch repeats a key or takes its neighbour. The paper does not give the "
+        "batch. Ours is 4M operations, on 64M records."
     )
+    what, ours = "Speed-up of Zipf 0.9 over uniform", rate["ycsb-a"] / rate["uniform"]
+    yield Claim("Sec. 8.1", what, 1.3, ours, note=note)
+    ours = max(rate["ycsb-b"], rate["ycsb-c"]) / rate["ycsb-a"]
+    what = 'Speed-up of YCSB-B or C over A ("similar"), at most'
+    yield Claim("Sec. 8.1", what, 1, ours, role="implied")
+    what = 'Keys a second of YCSB-E over A ("very similar")'
+    yield Claim("Fig. 13a", what, 1, rate["ycsb-e"] / rate["ycsb-a"], note=note)
 
 
-def figure_14(tables: dict[str, Table]) -> Iterator[Claim]:
-    def scaling(study: str, metric: str, records: str) -> float:
-        many, half = (
-            tables[study].one(metric, records=records, workers=n) for n in (32, 16)
-        )
-        return many / half
-
-    def single(scheme: str) -> float:
-        return tables["single"].one(RATE, scheme=scheme)
-
-    yield Claim(
-        "Fig. 14a",
-        "32 workers over 16, 128M records",
-        2,
-        scaling("workers", RATE, "128M"),
-        unit="x",
-        bound="over",
-    )
-    cluster = [single(name) for name in ("M", "M1K", "M32K", "MV")]
+def _one_thread(tables: Tables) -> Iterator[Claim]:
+    runs = tables["single"]
+    rate = {each: runs.one(_RATE, scheme=each) for each in runs.labels("scheme")}
+    cluster = [rate[name] for name in ("M", "M1K", "M32K", "MV")]
     yield Claim(
         "Fig. 14b",
-        "The cluster of M, M1K, M32K and MV (geometric mean; ours span "
-        f"{min(cluster) / 1e3:.0f}K to {max(cluster) / 1e3:.0f}K)",
+        "Throughput of the four Merkle trees, one thread",
         100e3,
         statistics.geometric_mean(cluster),
-        unit="ops/s",
+        "ops/s",
+        note=f"This is their geometric mean. They span {min(cluster) / 1e3:.0f}K to "
+        f"{max(cluster) / 1e3:.0f}K.",
     )
-    yield Claim("Fig. 14b", "M1K Seq", 1e6, single("M1K Seq"), unit="ops/s")
+    what = "Speed-up of a cache of 32K records over none"
+    yield Claim("Fig. 14b", what, 1, rate["M32K"] / rate["M"], bound="over")
+    yield Claim(
+        "Fig. 14b", "Throughput with the keys in order", 1e6, rate["M1K Seq"], "ops/s"
+    )
     yield Claim(
         "Fig. 14b",
-        "DV (ours with a batch of 256M)",
+        "Throughput of deferred verification",
         10e6,
-        single("DV"),
-        unit="ops/s",
+        rate["DV"],
+        "ops/s",
         role="implied",
         bound="over",
+        note="This is little more than the sum of our assumed costs. It includes a "
+        "scan of all records for every 256M operations.",
     )
+    serving = runs.one(_SERVING, scheme="hybrid") / rate["DV"]
     yield Claim(
         "Fig. 14c",
-        "Gain from doubling the workers, 16K records",
-        1.75,
-        scaling("memory", SERVING, "16K"),
-        unit="x",
-    )
-
-    def against_dv(metric: str) -> float:
-        return tables["why"].one(metric, case="one worker") / single("DV")
-
-    yield Claim(
-        "Fig. 14c",
-        "One worker of the hybrid over DV, 64M records, a batch of 4M",
+        'Speed-up of that over one worker of the hybrid ("very similar")',
         1,
-        against_dv(RATE),
-        unit="x",
-        experiments=[
-            Experiment(
-                "Without the closes, as if records stayed deferred", against_dv(SERVING)
-            )
-        ],
+        rate["DV"] / rate["hybrid"],
+        note="Our hybrid returns every record to the tree when an epoch closes, and "
+        "the paper's run keeps almost all of them deferred. Between closes, ours has "
+        f"{serving:.2f}x the throughput of deferred verification.",
     )
 
 
-def claims(tables: dict[str, Table]) -> Iterator[Claim]:
-    yield from figure_12(tables["batch"], tables["why"])
-    yield from figure_14(tables)
+def _workers(tables: Tables) -> Iterator[Claim]:
+    note = "We model no contention and no processor caches, so workers scale evenly."
+    many, half = (
+        tables["workers"].one(_RATE, records="128M", workers=n) for n in (32, 16)
+    )
+    what = "Speed-up of 32 workers over 16, 128M records"
+    yield Claim("Fig. 14a", what, 2, many / half, bound="over", note=note)
+    rate = tables["memory"].at(workers=32).one
+    ours = rate(_SERVING, records="16K") / rate(_SERVING, records="16K", workers=16)
+    yield Claim("Fig. 14c", "The same with 16K records", 1.75, ours, note=note)
+    ours = rate(_SERVING, records="16K") / rate(_SERVING, records="64M")
+    yield Claim(
+        "Fig. 14c",
+        "Speed-up of 16K records over 64M",
+        1,
+        ours,
+        bound="over",
+        role="implied",
+    )
 
+
+_UNSCORED = (
+    Unscored(
+        "Abstract",
+        "The hybrid is 10 to 100 times faster than either of its two parts",
+        "The paper names no experiment for it.",
+    ),
+    Unscored(
+        "Sec. 6.4",
+        "The protocol is proved correct",
+        "Our verifier is tested, and not proved.",
+    ),
+    Unscored(
+        "Sec. 8.1",
+        "Concerto reaches about 3M operations a second",
+        "It is another system's published number.",
+    ),
+    Unscored(
+        "Fig. 13b",
+        "Real SGX enclaves give 90% of the throughput",
+        "We model only an enclave's crossings.",
+    ),
+    Unscored(
+        "Figs. 13c, 13d",
+        "FastVer is within 2x of FASTER, or 10x at a latency under a second",
+        "We do not model FASTER.",
+    ),
+    Unscored(
+        "Fig. 14b",
+        "A larger cache lowers the verifier's share of the time",
+        "We count time by kind of work, and not by who does it.",
+    ),
+    Unscored(
+        "Sec. 8.5",
+        "The hashes run at 400 MB/s and 3.2 GB/s",
+        "These are the model's inputs.",
+    ),
+)
 
 PAPER = Paper(
-    title="FastVer: Making Data Integrity a Commodity",
-    citation="Arasu and others, SIGMOD",
+    title="FastVer",
+    citation='Arasu and others, "FastVer: Making Data Integrity a Commodity", SIGMOD',
     year=2021,
-    method=METHOD,
-    claims=claims,
+    method=_METHOD,
+    readings=(Reading("fastver-paper"),),
+    claims=_claims,
+    unscored=_UNSCORED,
 )

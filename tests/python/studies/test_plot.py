@@ -135,7 +135,7 @@ def test_an_axis_names_its_unit_and_its_baseline(tmp_path):
     assert labels() == ("mac_latency (cycles)", "time / time under insecure")
     assert labels(metric="energy_nj")[1] == "energy (nJ)"
     relative = labels(metric="cycles", relative_to={"mac_latency": 20})
-    assert relative[1] == "time / time at mac_latency = 20"
+    assert relative[1] == "time / time at mac_latency=20"
 
 
 def test_profiles_are_marked_as_synthetic(folder):

@@ -13,7 +13,7 @@ from secnvm.studies.study import read_study
 @pytest.fixture
 def reproduction(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "scripts")
-    for name in ("claims", "regenerate", "publish"):
+    for name in ("claims", "parts", "scorecard"):
         importlib.import_module(f"reproduction.{name}")
     return importlib.import_module("reproduction")
 
@@ -25,10 +25,11 @@ def test_every_committed_study_reads(root):
 
 def test_the_profiles_keep_the_papers_order(root, tmp_path, reproduction):
     path = tmp_path / "study.toml"
-    text = (root / "configs/studies/plp-profiles.toml").read_text()
+    text = (root / "configs/studies/plp-strict.toml").read_text()
     path.write_text(text.partition("[sweep")[0])
-    table = reproduction.claims.Table(secnvm.sweep(path, tmp_path, scale=0.03))
     schemes = ("sp", "pipeline", "o3", "coalescing")
+    done = secnvm.sweep(path, tmp_path, scale=0.0003, schemes=schemes)
+    table = reproduction.parts.Table(done)
     sp, pipeline, o3, coalescing = (
         table.geomean("slowdown", scheme=s) for s in schemes
     )
@@ -37,39 +38,78 @@ def test_the_profiles_keep_the_papers_order(root, tmp_path, reproduction):
     assert all(a < b for a, b in zip(after, before, strict=True))
 
 
+def test_lock_step_and_durable_fences_leave_a_strict_profile_as_it_is():
+    """PLP's studies rely on it, and leave those runs out."""
+    default, other = (
+        [
+            r.metrics
+            for r in secnvm.run(
+                "gcc", "unordered,sp,pipeline", instructions="20K", **params
+            )
+        ]
+        for params in ({}, {"epoch_schedule": "lockstep", "fence": "durable"})
+    )
+    assert default == other
+
+
 @pytest.mark.parametrize(
-    ("ours", "bound", "tried", "gap", "said"),
+    ("published", "ours", "unit", "bound", "gap", "verdict"),
     [
-        (12, "", 99, 0.2, ""),
-        (20, "over", None, 0, ""),
-        (20, "at most", None, 1, "Unexplained."),
-        (20, "", 11, 1, "X: 11x, which closes the gap."),
-        (20, "", 14, 1, "X: 14x, which narrows the gap."),
-        (20, "", 5, 1, "X: 5x, which overshoots."),
-        (20, "", 21, 1, "X: 21x, which does not explain it."),
+        (2.1, 1.75, "x", "", "-32%", "miss"),
+        (2, 2.2, "x", "", "+20%", "hit"),
+        (0.75, 0.6, "loss", "", "-50%", "miss"),
+        (0.5, 0.4, "share", "", "+50%", "miss"),
+        (1, 1.17, "x", "", "+17 points", "miss"),
+        (1, 0.97, "x", "", "-3 points", "hit"),
+        (10, 12, "us", "", "+20%", "hit"),
+        (0.85, 0.849, "share", "over", "", "miss"),
+        (1, 1, "x", "over", "", "miss"),
+        (1, 0.2, "x", "at most", "", "hit"),
     ],
 )
-def test_a_verdict_follows_from_the_numbers(
-    reproduction, ours, bound, tried, gap, said
+def test_a_verdict_is_on_the_overhead_and_a_bound_is_exact(
+    reproduction, published, ours, unit, bound, gap, verdict
 ):
+    claim = reproduction.claims.Claim("", "", published, ours, unit, bound=bound)
+    assert (claim.show_gap(), claim.verdict("prediction")) == (gap, verdict)
+
+
+def test_only_a_prediction_whose_errors_do_not_cancel_is_a_hit(reproduction):
     claims = reproduction.claims
-    experiments = [claims.Experiment("X", tried)] if tried else []
-    claim = claims.Claim(
-        "", "", 10, ours, unit="x", bound=bound, experiments=experiments
+
+    def under(_, reading):
+        yield claims.Claim("", "moves", 2.4, 2.4 if reading == "fitted" else 1.6)
+        yield claims.Claim("", "stays", 2, 2)
+        yield claims.Claim("", "cancels", 2, 2, cancels=True)
+        yield claims.Claim("", "bound", 1, 2, bound="over")
+
+    readings = [claims.Reading("fitted", "plain"), claims.Reading("plain")]
+    about = {"title": "", "citation": "", "year": 0, "method": "", "unscored": ()}
+    paper = claims.Paper(claims=under, readings=readings, **about)
+    rows = list(reproduction.scorecard.rows(paper, {}))
+    assert reproduction.scorecard.tally(rows[0::2]) == ["1 of 2", "1 of 1", "1 of 1"]
+    assert reproduction.scorecard.tally(rows[1::2]) == ["1 of 3", "1 of 1", "0 of 0"]
+
+
+def test_the_scorecard_is_that_of_its_files_and_notes_each_miss(root, reproduction):
+    results = root / "results"
+    assert (results / "scorecard.md").read_text() == reproduction.scorecard.page(
+        results
     )
-    row = reproduction.regenerate.scorecard_row(claim)
-    assert (row["gap"], row["experiments"]) == (gap, said)
-
-
-def test_the_scorecard_has_no_blank_row_and_no_unexplained_gap(root, reproduction):
     for name in reproduction.paper_names():
-        with open(root / "results" / name / "scorecard.csv", newline="") as file:
+        with open(results / name / "scorecard.csv", newline="") as file:
             rows = list(csv.DictReader(file))
         assert rows
         for row in rows:
-            experiments = row.pop("experiments")
-            assert all(row.values()) and "nan" not in row["ours"], row
-            assert abs(float(row["gap"])) <= 0.25 or ", which " in experiments, row
+            assert "nan" not in row["ours"], row
+            assert row["verdict"] in ("hit", "agrees") or row["note"], row
+
+
+def test_each_figure_has_a_caption_and_no_page_is_html(root):
+    assert list(root.glob("results/**/*.html")) == []
+    for path in root.glob("configs/studies/*.toml"):
+        if re.match("plp|dmt|pac|fastver|disk|confirmation", path.name):
+            assert all(plot.caption for plot in read_study(path).plots), path
 
 
 def test_the_results_index_every_page_and_every_link_leads_somewhere(root):

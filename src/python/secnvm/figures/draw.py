@@ -84,7 +84,7 @@ def draw(chart: Chart) -> Figure:
         axes.remove()
     _scale(grid[0], chart)
     for axes in grid[:count:columns]:
-        axes.set_ylabel(textwrap.fill(y_label(chart), 28))
+        axes.set_ylabel(textwrap.fill(y_label(chart), 22))
     if keys[1] or note:
         legend = figure.legend(
             *keys,
@@ -210,6 +210,9 @@ def _curves(axes: Axes, chart: Chart, panel: Panel) -> None:
         _intervals(axes, xs, values, style["color"])
     if spec.log and axes.dataLim.x1 > 0:
         axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+        if axes.dataLim.x1 < 100 * axes.dataLim.x0:
+            axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(ticker.FuncFormatter(lambda x, _: _tick(x)))
     axes.grid()
     axes.set_xlabel(x_label(chart))
@@ -340,7 +343,7 @@ def _scale(axes: Axes, chart: Chart) -> None:
 
 
 def _tick(value: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e4, "K")):
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "K")):
         if abs(value) >= size:
-            return f"{value / (1e3 if suffix == 'K' else size):g}{suffix}"
+            return f"{value / size:g}{suffix}"
     return f"{value:g}"

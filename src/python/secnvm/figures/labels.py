@@ -31,7 +31,7 @@ def y_label(chart: Chart) -> str:
         words = "time" if name == "cycles" else _bare(name)
         words = f"({words} / {_bare(spec.per)})" if spec.per else words
         reference = ", ".join(
-            f"under {shown(label)}" if key == "scheme" else f"at {key} = {shown(label)}"
+            f"under {shown(label)}" if key == "scheme" else f"at {key}={shown(label)}"
             for key, label in spec.relative_to.items()
         )
         return f"{words} / {words} {reference}"

@@ -1,0 +1,125 @@
+"""Judges a paper's claims into its scorecard.csv, and makes one page of those files."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reproduction import find_paper, paper_names
+from reproduction.claims import MOVED, NO_CHANGE, TOLERANCE, Paper
+from reproduction.parts import Tables
+from secnvm.core import markdown
+
+Row = dict[str, str]
+
+_INTRODUCTION = """\
+This page sets what four papers claim in their text and tables beside what secnvm gives.
+Nothing is read off a published graph. A *reading* is one way to fill in what a paper
+leaves open, and every claim is tried under every reading. `scripts/results` writes the
+page."""
+
+_RULES = f"""\
+- **One scale.** Whatever compares two times or two speeds is scored as an overhead: how
+  much longer the slower one takes. So 2.1x is 110%, and a loss of 75% of the throughput
+  is 300%. The *gap* is our overhead over the published one, less one. A quantity with
+  no baseline, such as a depth, is scored as it stands.
+- **A number** is a *hit* if its gap is within {TOLERANCE:.0%}, and else a *miss*.
+  Where a paper claims no change, ours must be within {NO_CHANGE:.0%} of the baseline,
+  and the gap is in percentage points.
+- **A bound**, such as "over 85%", is a miss if we break it by any amount. Bounds are
+  counted apart, since many ask only which of two designs is faster.
+- **Errors that cancel** are no hit. Such a number is marked *cancels*.
+- **Only a prediction can hit.** An *input* was given to the model, and an *implied*
+  number follows from inputs by arithmetic. A *fitted* number changes its verdict, or
+  moves by over {MOVED:.0%}, when the fitted constants are taken away. These three
+  merely *agree* or *differ*.
+
+The rows are not independent: one cause can make several miss, or several hit."""
+
+
+def rows(paper: Paper, tables: Tables) -> Iterator[Row]:
+    """One for each claim under each reading."""
+    found = {
+        each.name: list(paper.claims(tables, each.name)) for each in paper.readings
+    }
+    for claims in zip(*found.values(), strict=True):
+        under = dict(zip(found, claims, strict=True))
+        for reading in paper.readings:
+            claim = under[reading.name]
+            role = claim.role_beside(under[reading.unfitted or reading.name])
+            yield {
+                "source": claim.source,
+                "claim": claim.what,
+                "kind": "bound" if claim.bound else "number",
+                "published": f"{claim.bound} {claim.show(claim.published)}".strip(),
+                "reading": reading.name,
+                "ours": claim.show(claim.ours),
+                "gap": claim.show_gap(),
+                "role": role,
+                "verdict": claim.verdict(role),
+                "note": claims[0].note,
+            }
+
+
+def page(output: Path) -> str:
+    """It runs nothing, so a part that was skipped keeps its rows."""
+    tallies, sections = [], []
+    for name in paper_names():
+        if (path := output / name / "scorecard.csv").exists():
+            paper, judged = find_paper(name), _read(path)
+            for reading in paper.readings:
+                own = [row for row in judged if row["reading"] == reading.name]
+                link = f"[{paper.title}](#{paper.title.lower()})"
+                tallies.append([link, reading.name, *tally(own), len(paper.unscored)])
+            sections += _section(name, paper, judged)
+    headings = ["Paper", "Reading", "Numbers that hit", "Bounds that hold"]
+    headings += ["Others that agree", "Claims not scored"]
+    top = ["# Scorecard", _INTRODUCTION, markdown.table(headings, tallies)]
+    top.append(
+        "Only predictions count as numbers and bounds. The others are inputs, implied "
+        "or fitted."
+    )
+    return "\n\n".join([*top, "## Rules", _RULES, *sections]) + "\n"
+
+
+def tally(judged: Sequence[Row]) -> list[str]:
+    """Of the predicted numbers, the predicted bounds, and the rest."""
+    groups: dict[str, list[bool]] = {"number": [], "bound": [], "rest": []}
+    for row in judged:
+        group = row["kind"] if row["role"] == "prediction" else "rest"
+        groups[group].append(row["verdict"] in ("hit", "agrees"))
+    return [f"{sum(each)} of {len(each)}" for each in groups.values()]
+
+
+def _section(name: str, paper: Paper, judged: Sequence[Row]) -> list[str]:
+    notes = list(dict.fromkeys(row["note"] for row in judged if row["note"]))
+    claims: dict[tuple[str, str], list[str]] = {}
+    for row in judged:
+        mark = f" (note {notes.index(row['note']) + 1})" if row["note"] else ""
+        first = [row["source"], row["claim"] + mark, row["published"]]
+        cells = claims.setdefault((row["source"], row["claim"]), first)
+        word = f"**{row['verdict']}**"
+        if row["role"] != "prediction":
+            word = f"{row['role']}, {row['verdict']}"
+        cells += [row["ours"], f"{word} {row['gap']}".strip()]
+    headings = ["Source", "Claim", "Published"]
+    headings += [
+        x for each in paper.readings for x in (f"Ours: {each.name}", "Verdict")
+    ]
+    unscored = [(each.source, each.what, each.reason) for each in paper.unscored]
+    return [
+        f"## {paper.title}",
+        f"{paper.citation}, {paper.year}. [Figures and studies]({name}/README.md).",
+        paper.method.strip(),
+        markdown.table(headings, claims.values()),
+        "\n".join(f"{n}. {note}" for n, note in enumerate(notes, 1)),
+        markdown.table(("Source", "Claim that is not scored", "Why not"), unscored),
+    ]
+
+
+def _read(path: Path) -> list[Row]:
+    """Without the apostrophes that keep a spreadsheet from running a cell."""
+    with open(path, newline="") as file:
+        return [
+            {name: cell.removeprefix("'") for name, cell in row.items()}
+            for row in csv.DictReader(file)
+        ]
