@@ -7,6 +7,7 @@
 #include "cpu/o3/dyn_inst.hh"
 #include "cpu/simple/base.hh"
 #include "cpu/simple/exec_context.hh"
+#include "mem/secure/base/types.hh"
 #include "mem/secure/gem5/release.hh"
 #include "mem/secure/gem5/secure_emu_linux.hh"
 #include "params/BaseO3CPU.hh"
