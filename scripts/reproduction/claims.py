@@ -10,10 +10,13 @@ from reproduction.parts import Part, Tables
 TOLERANCE = 0.25
 # Where that is zero, of the baseline's time.
 NO_CHANGE = 0.05
+# One seed cannot say which of two times this close is the shorter.
+TIE = 0.01
 # A number rests on a fitted constant if it moves so much without it.
 MOVED = 0.05
 
-Role = Literal["prediction", "fitted", "implied", "input"]
+Role = Literal["prediction", "fitted", "implied", "input", "repeat"]
+Kind = Literal["number", "no change", "bound", "given", "repeat"]
 
 # The units that compare two times or speeds, and the overhead that each stands for.
 _OVERHEADS: dict[str, Callable[[float], float]] = {
@@ -22,6 +25,8 @@ _OVERHEADS: dict[str, Callable[[float], float]] = {
     "share": lambda share: 1 / share - 1,
     "loss": lambda loss: loss / (1 - loss),
 }
+# Scored as the time of one unit of work.
+_RATES = ("MB/s", "ops/s")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Claim:
     unit: str = "x"
     _: KW_ONLY
     # "input": the model was given it. "implied": arithmetic on inputs gives it.
+    # "repeat": another row measures the same thing.
     role: Role = "prediction"
     bound: Literal["", "over", "under", "at least", "at most"] = ""
     # Known errors of opposite signs make the number, so agreement is no hit.
@@ -43,14 +49,22 @@ class Claim:
     note: str = ""
 
     @property
+    def kind(self) -> Kind:
+        """The tally in which it counts."""
+        if self.role != "prediction":
+            return "repeat" if self.role == "repeat" else "given"
+        return "bound" if self.bound else "no change" if self._at_par else "number"
+
+    @property
     def agrees(self) -> bool:
         ours, published = self.ours, self.published
+        slack = NO_CHANGE * self._at_par
         return {
-            "": abs(self.gap) <= (TOLERANCE if self._scored(published) else NO_CHANGE),
+            "": abs(self.gap) <= (slack or TOLERANCE),
             "over": ours > published,
             "under": ours < published,
-            "at least": ours >= published,
-            "at most": ours <= published,
+            "at least": ours >= published - slack,
+            "at most": ours <= published + slack,
         }[self.bound]
 
     @property
@@ -63,10 +77,14 @@ class Claim:
         """`unfitted` is the same claim without the fitted constants."""
         ours, other = self._scored(self.ours), self._scored(unfitted.ours)
         size = max(abs(other), NO_CHANGE * (self.unit in _OVERHEADS))
-        moved = abs(ours - other) > MOVED * size or self.agrees != unfitted.agrees
-        return "fitted" if moved and self.role != "input" else self.role
+        moved = abs(ours - other) > MOVED * size
+        moved |= self.verdict("implied") != unfitted.verdict("implied")
+        return "fitted" if moved and self.role not in ("input", "repeat") else self.role
 
     def verdict(self, role: Role) -> str:
+        ranks = self._at_par and self.bound in ("over", "under")
+        if ranks and self.agrees and abs(self.gap) < TIE:
+            return "tie"
         if role != "prediction":
             return "agrees" if self.agrees else "differs"
         return "miss" if not self.agrees else "cancels" if self.cancels else "hit"
@@ -75,7 +93,7 @@ class Claim:
         if self.bound:
             return ""
         gap = f"{round(100 * self.gap):+}".replace("+0", "0")
-        return gap + ("%" if self._scored(self.published) else " points")
+        return gap + (" points" if self._at_par else "%")
 
     def show(self, value: float) -> str:
         if self.unit == "x":
@@ -86,7 +104,14 @@ class Claim:
         size, suffix = next(step[1:] for step in steps if abs(value) >= step[0])
         return f"{float(f'{value / size:.3g}'):g}{suffix} {self.unit}".strip()
 
+    @property
+    def _at_par(self) -> bool:
+        """Whether the published number is that of no change."""
+        return not self._scored(self.published)
+
     def _scored(self, value: float) -> float:
+        if self.unit in _RATES:
+            return 1 / value
         return _OVERHEADS[self.unit](value) if self.unit in _OVERHEADS else value
 
 

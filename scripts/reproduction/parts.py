@@ -7,6 +7,8 @@ from typing import Any
 
 from secnvm import RunError, Sweep
 
+RATE = "throughput_mb_s"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -50,6 +52,18 @@ class Table:
             if len(labels) > 1 and name not in known:
                 raise RunError(f"{self.sweep.title}: a mean must fix {name}")
         return self.values(metric, **where)
+
+
+def speedup(table: Table, scheme: str, over: str, **where: object) -> float:
+    """One scheme's throughput over another's."""
+    ours, theirs = (table.one(RATE, scheme=name, **where) for name in (scheme, over))
+    return ours / theirs
+
+
+def step(table: Table, axis: str, to: object, start: object, **where: object) -> float:
+    """The throughput at one value of an axis over that at another."""
+    after, before = (table.one(RATE, **{axis: at}, **where) for at in (to, start))
+    return after / before
 
 
 # By study: "capacity" for configs/studies/PREFIX-capacity.toml.

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +19,23 @@ from secnvm.cli.estimate import progress_with_estimate
 from secnvm.core import markdown
 from secnvm.figures import report
 from secnvm.studies.plan import LENGTHS
-from secnvm.studies.table import write_csv
+from secnvm.studies.study import read_study
+from secnvm.studies.table import load_sweep, write_csv
 
 _ALWAYS_KEPT = {"slowdown", "throughput_mb_s", "ops_per_s"}
 
 
 def folder(
-    name: str, part: Part, work: Path, output: Path, **options: Any
+    name: str, part: Part, work: Path, output: Path, redraw: bool, **options: Any
 ) -> list[str]:
     """Returns the misses that have no note."""
-    if missing := part.prepare():
+    if not redraw and (missing := part.prepare()):
         raise Missing(f"it needs {', '.join(missing)}")
     prefix = f"{part.prefix or name}-"
     tables = {
-        path.stem.removeprefix(prefix): _sweep(path, work, options)
+        path.stem.removeprefix(prefix): _kept(path, work)
+        if redraw
+        else _sweep(path, work, options)
         for path in sorted(STUDIES.glob(f"{prefix}*.toml"), key=lambda path: path.stem)
     }
     judged = list(scorecard.rows(part, tables)) if isinstance(part, Paper) else []
@@ -50,20 +54,24 @@ def folder(
             write_csv(scratch / "scorecard.csv", list(judged[0]), judged)
         figures: dict[str, str] = {}
         index = []
+        makers = {table.sweep.made_by for table in tables.values()}
+        releases = set()
         for study, table in tables.items():
             figures |= _draw(table, work / f"{prefix}{study}", scratch)
             _write_numbers(table, scratch / f"{study}.csv")
+            records = secnvm.load(work / f"{prefix}{study}/records.json")
+            releases |= {each.provenance.get("gem5_version") for each in records}
             index.append(
                 [
                     f"[{table.sweep.title}](../../configs/studies/{prefix}{study}.toml)",
                     f"[{len(table.sweep.rows)}]({study}.csv)",
-                    _lengths(secnvm.load(work / f"{prefix}{study}/records.json")),
+                    _lengths(records),
                 ]
             )
-        makers = sorted({table.sweep.made_by for table in tables.values()})
+        gem5 = sorted(f"gem5 {each}" for each in releases if each)
         text += ["## Figures", *(figures[each] for each in sorted(figures))]
         text += ["## Studies", markdown.table(("Study", "Runs", "Lengths"), index)]
-        text.append(f"Made with {'; '.join(makers)}.")
+        text.append(f"Made with {'; '.join([*sorted(makers), *gem5])}.")
         (scratch / "README.md").write_text("\n\n".join(filter(None, text)) + "\n")
         # The files of a study that is gone must go too.
         for stale in [*output.glob(f"{name}/*.png"), *output.glob(f"{name}/*.csv")]:
@@ -76,8 +84,14 @@ def folder(
     return [
         f"{name}: no note on the miss of {row['source']}, {row['claim']}"
         for row in judged
-        if row["verdict"] in ("miss", "differs") and not row["note"]
+        if row["verdict"] not in ("hit", "agrees") and not row["note"]
     ]
+
+
+def _kept(study: Path, work: Path) -> Table:
+    """The runs as they were, with the figures that the study asks for now."""
+    plots = list(read_study(study).plots)
+    return Table(replace(load_sweep(work / study.stem), plots=plots))
 
 
 def _sweep(study: Path, work: Path, options: dict[str, Any]) -> Table:

@@ -1,12 +1,14 @@
 """Judges a paper's claims into its scorecard.csv, and makes one page of those files."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reproduction import find_paper, paper_names
-from reproduction.claims import MOVED, NO_CHANGE, TOLERANCE, Paper
+from reproduction.claims import MOVED, NO_CHANGE, TIE, TOLERANCE, Paper
 from reproduction.parts import Tables
+from secnvm import RunError
 from secnvm.core import markdown
 
 Row = dict[str, str]
@@ -20,20 +22,27 @@ page."""
 _RULES = f"""\
 - **One scale.** Whatever compares two times or two speeds is scored as an overhead: how
   much longer the slower one takes. So 2.1x is 110%, and a loss of 75% of the throughput
-  is 300%. The *gap* is our overhead over the published one, less one. A quantity with
-  no baseline, such as a depth, is scored as it stands.
+  is 300%. The *gap* is our overhead over the published one, less one. A throughput is
+  scored as the time that a byte or an operation takes. Any other quantity with no
+  baseline, such as a depth, is scored as it stands.
 - **A number** is a *hit* if its gap is within {TOLERANCE:.0%}, and else a *miss*.
-  Where a paper claims no change, ours must be within {NO_CHANGE:.0%} of the baseline,
-  and the gap is in percentage points.
+- **No change.** Where a paper claims 1x, ours must be within {NO_CHANGE:.0%} of it, and
+  the gap is in percentage points. These are counted apart, since a model that lacks an
+  effect gets them for nothing.
 - **A bound**, such as "over 85%", is a miss if we break it by any amount. Bounds are
-  counted apart, since many ask only which of two designs is faster.
+  counted apart too, since many ask only which of two designs is faster. To win that by
+  under {TIE:.0%} on our one seed is a *tie*, and no hit. "As fast or faster", written
+  "at least 1x" or "at most 1x", allows the {NO_CHANGE:.0%} of no change.
 - **Errors that cancel** are no hit. Such a number is marked *cancels*.
 - **Only a prediction can hit.** An *input* was given to the model, and an *implied*
   number follows from inputs by arithmetic. A *fitted* number changes its verdict, or
   moves by over {MOVED:.0%}, when the fitted constants are taken away. These three
   merely *agree* or *differ*.
+- **A repeat** measures what another row does, and is in no tally.
 
-The rows are not independent: one cause can make several miss, or several hit."""
+Even so the rows are not independent: one cause can make several miss, or several hit.
+Our numbers in a note are those of the paper's first reading, unless it names
+another."""
 
 
 def rows(paper: Paper, tables: Tables) -> Iterator[Row]:
@@ -41,15 +50,20 @@ def rows(paper: Paper, tables: Tables) -> Iterator[Row]:
     found = {
         each.name: list(paper.claims(tables, each.name)) for each in paper.readings
     }
+    for each in found.values():
+        for (source, what), count in Counter((c.source, c.what) for c in each).items():
+            if count > 1:
+                raise RunError(f"{count} claims of {source} have the words {what!r}")
     for claims in zip(*found.values(), strict=True):
         under = dict(zip(found, claims, strict=True))
         for reading in paper.readings:
             claim = under[reading.name]
-            role = claim.role_beside(under[reading.unfitted or reading.name])
+            unfitted = under[reading.unfitted or reading.name]
+            role = claim.role_beside(unfitted)
             yield {
                 "source": claim.source,
                 "claim": claim.what,
-                "kind": "bound" if claim.bound else "number",
+                "kind": unfitted.kind,
                 "published": f"{claim.bound} {claim.show(claim.published)}".strip(),
                 "reading": reading.name,
                 "ours": claim.show(claim.ours),
@@ -71,23 +85,28 @@ def page(output: Path) -> str:
                 link = f"[{paper.title}](#{paper.title.lower()})"
                 tallies.append([link, reading.name, *tally(own), len(paper.unscored)])
             sections += _section(name, paper, judged)
-    headings = ["Paper", "Reading", "Numbers that hit", "Bounds that hold"]
-    headings += ["Others that agree", "Claims not scored"]
+    headings = ["Paper", "Reading", "Numbers that hit", '"No change" that holds']
+    headings += ["Bounds that hold", "Inputs and implied that agree", "Not scored"]
     top = ["# Scorecard", _INTRODUCTION, markdown.table(headings, tallies)]
     top.append(
-        "Only predictions count as numbers and bounds. The others are inputs, implied "
-        "or fitted."
+        "The first three tallies are of predictions. A claim that rests on a fitted "
+        "constant stays in its total and cannot hit, so fitting never raises a score."
     )
     return "\n\n".join([*top, "## Rules", _RULES, *sections]) + "\n"
 
 
 def tally(judged: Sequence[Row]) -> list[str]:
-    """Of the predicted numbers, the predicted bounds, and the rest."""
-    groups: dict[str, list[bool]] = {"number": [], "bound": [], "rest": []}
-    for row in judged:
-        group = row["kind"] if row["role"] == "prediction" else "rest"
-        groups[group].append(row["verdict"] in ("hit", "agrees"))
-    return [f"{sum(each)} of {len(each)}" for each in groups.values()]
+    """One for each kind that counts. Every reading of a paper has the same totals."""
+    cells = []
+    for kind in ("number", "no change", "bound", "given"):
+        own = [row for row in judged if row["kind"] == kind]
+        # A prediction becomes an input where a constant is fitted to it.
+        apart = ("fitted",) if kind == "given" else ("fitted", "input")
+        fair = [row for row in own if row["role"] not in apart]
+        good = sum(row["verdict"] in ("hit", "agrees") for row in fair)
+        fitted = len(own) - len(fair)
+        cells.append(f"{good} of {len(own)}" + f" ({fitted} fitted)" * bool(fitted))
+    return cells
 
 
 def _section(name: str, paper: Paper, judged: Sequence[Row]) -> list[str]:

@@ -50,6 +50,9 @@ On the scorecard's scale, the overhead, the worst error is {max(gaps):.0%}, sinc
 overhead of `coalescing` is small.
 [The manual](../../docs/accuracy.md) explains the causes. Programs this short never fill
 the last-level cache, so they do not test the cost of write-backs.
+
+Only our defaults were run. The paper's other reading, lock step, is not confirmed in
+gem5.
 """
 
 

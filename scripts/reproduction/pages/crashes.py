@@ -147,18 +147,7 @@ def hardware() -> Rows:
     for scheme, commit in [*cases, ("coalescing", "atomic")]:
         m = brief(scheme, epoch_commit=commit)
         name = f"`{scheme}`" + (f", {commit}" if m["epochs"] else "")
-        yield [
-            name,
-            *(
-                m[key]
-                for key in (
-                    "ptt_bytes",
-                    "ptt_node_bytes",
-                    "ett_bits",
-                    "persistent_bytes",
-                )
-            ),
-        ]
+        yield [name, m["ptt_node_bytes"], m["persistent_bytes"]]
 
 
 def write(output: Path) -> None:
@@ -229,15 +218,9 @@ def write(output: Path) -> None:
     )
     text += table(
         "Hardware",
-        "At the defaults. The PTT and the ETT are the tables that track persists and "
-        "epochs.",
-        [
-            "Scheme",
-            "PTT bytes",
-            "Node copies, bytes",
-            "ETT bits",
-            "Persistent on-chip bytes",
-        ],
+        "At the defaults. The [scorecard](../scorecard.md#plp) has the sizes of the "
+        "tables that track persists and epochs.",
+        ["Scheme", "Node copies, bytes", "Persistent on-chip bytes"],
         hardware(),
     )
     text += (

@@ -3,10 +3,9 @@
 import statistics
 from collections.abc import Iterator
 
-from reproduction.claims import Claim, Paper, Reading, Role, Unscored
-from reproduction.parts import Table, Tables
+from reproduction.claims import Claim, Paper, Reading, Unscored
+from reproduction.parts import RATE, Table, Tables, speedup, step
 
-RATE = "throughput_mb_s"
 _FITTED, _PLAIN = "dmt-paper", "no look-up"
 
 _METHOD = """
@@ -17,7 +16,8 @@ the workload is Zipf 2.5 with 1% reads, in 32 KiB I/Os on 64 GiB. `aead` encrypt
 has no tree, and the optimal tree is `huffman`. The uniform workload runs for as long as
 the paper's, since its cost keeps growing; [the others](dmt/README.md#studies) are
 shorter.
-Figures 13 and 16 and Table II take `ideal_metadata`: the hash cache never misses.
+Figures 6, 13 and 16, Table II and the wide DMTs of Section VII take `ideal_metadata`:
+the hash cache never misses.
 
 - **dmt-paper** is the default host. Finding each sibling of a node takes `lookup_us`,
   which is fitted to the time of a 64-ary level in the authors' code.
@@ -29,18 +29,6 @@ _LOOK_UP = (
     "By hashing alone a wide tree is cheaper than a binary one. It becomes dear only "
     "through the fitted look-ups."
 )
-
-
-def speedup(table: Table, scheme: str, over: str, **where: object) -> float:
-    """One scheme's throughput over another's."""
-    ours, theirs = (table.one(RATE, scheme=name, **where) for name in (scheme, over))
-    return ours / theirs
-
-
-def step(table: Table, axis: str, to: object, start: object, **where: object) -> float:
-    """The throughput at one value of an axis over that at another."""
-    after, before = (table.one(RATE, **{axis: at}, **where) for at in (to, start))
-    return after / before
 
 
 def _claims(tables: Tables, reading: str) -> Iterator[Claim]:
@@ -91,14 +79,11 @@ def _motivation(tables: Tables, reading: str) -> Iterator[Claim]:
     ]
     note = (
         "We call a leaf hot if it lies higher than in the balanced tree, and take "
-        "the median, which all but fixes the first number. The cold leaves sink as a "
-        "trace grows. Ours has 200,000 I/Os, and the paper does not say."
+        "the median, which all but fixes the number."
     )
-    for kind, published in (("hot", 10), ("cold", 30)):
-        role: Role = "implied" if kind == "hot" else "prediction"
-        ours = statistics.median(d for d in leaves if (d < height) == (kind == "hot"))
-        what = f"Depth of the optimal tree's {kind} leaves"
-        yield Claim("Fig. 9", what, published, ours, "", role=role, note=note)
+    ours = statistics.median(d for d in leaves if d < height)
+    what = "Depth of the optimal tree's hot leaves"
+    yield Claim("Fig. 9", what, 10, ours, "", role="implied", note=note)
 
 
 def _capacity(tables: Tables, suffix: str) -> Iterator[Claim]:
@@ -155,7 +140,9 @@ def _capacity(tables: Tables, suffix: str) -> Iterator[Claim]:
         "we run, which are not all the paper's.",
     )
     what = "Median write latency of binary over `dmt`, at best"
-    yield Claim("Fig. 12", what, 2.2, max(latency("write_latency_p50_us")))
+    ours = max(latency("write_latency_p50_us"))
+    same = "With 32 I/Os always outstanding, this is Figure 11's speed-up again."
+    yield Claim("Fig. 12", what, 2.2, ours, role="repeat", note=same)
     what = "99.9th percentile of the same, at worst"
     ours = min(latency("write_latency_p999_us"))
     yield Claim("Fig. 12", what, 1, ours, bound="over", note=note)
@@ -283,6 +270,12 @@ _UNSCORED = (
         "Fig. 5",
         "SHA-256 takes 490 ns, AES-GCM 2 us, and a level 0.93 us",
         "These are the model's inputs.",
+    ),
+    Unscored(
+        "Fig. 9",
+        "The optimal tree's cold leaves lie about 30 deep",
+        "They sink as a trace grows. The paper does not give its length, and we chose "
+        "ours. [The figure](dmt/README.md#figures) shows where they lie.",
     ),
     Unscored(
         "Fig. 17",

@@ -15,10 +15,14 @@ _FASTER = (
 _METHOD = """
 Ours is `secnvm kv`. The paper's two hash rates are inputs. The other costs of the
 `fastver-paper` host are assumed, and none is fitted; [the manual](../docs/kv.md) lists
-them. The paper ran 2^32 operations a point and does not give its batches. Ours are one
-epoch a run, of at most 64M operations. Figure 14's runs used an array, as we do, but
-Figure 12's include the store FASTER, which we do not model. The workload is YCSB-A
-unless a row names another.
+them. The paper ran 2^32 operations a point, and ours are one epoch a run. It gives a
+batch only for Figure 14c: 4M operations a worker. Our batches are at most 64M
+operations, but for Figure 14b's deferred verification, which has 256M. For Figure 14c
+we run one worker of the hybrid with the paper's batch. Its rows on 16K records are the
+deferred scheme between its scans, and not the hybrid, since the paper says that almost
+all records were deferred. Figure 14's runs used an array, as we do, but Figure 12's
+include the store FASTER, which we do not model. The workload is YCSB-A unless a row
+names another.
 """
 
 
@@ -41,15 +45,20 @@ def _throughput(tables: Tables) -> Iterator[Claim]:
             )
         ]
 
+    batch = tables["batch"]
+    best = {each: max(points(each))[0] for each in batch.labels("records")}
+    listed = ", ".join(f"{x / 1e6:.3g}M at {size}" for size, x in best.items())
+    equal = max(batch.values(_RATE, records="8M"))
     note = (
-        "Throughput rises with the batch and with `deferred_depth`, and ours stop at "
-        "64M operations and 22 levels. The paper's best points have latencies of tens "
-        "of seconds, so its batches are probably longer."
+        f"By the number of records, the best rates are {listed}. Each lies on the edge "
+        "of a grid that we chose, at its longest batch and its `deferred_depth` of 22, "
+        "so a wider grid could pass. The paper's best points have latencies of tens of "
+        "seconds, so its batches are probably longer. 2M records look slower than 8M "
+        "only because their batches stop at 8M operations, and the others' at 64M. "
+        f"With batches of 8M, 8M records reach {equal / 1e6:.3g}M."
     )
-    sizes = tables["batch"].labels("records")
-    for records in sizes:
-        what, (best, _) = f"Best throughput, {records} records", max(points(records))
-        yield Claim("Fig. 12", what, 50e6, best, "ops/s", bound="over", note=note)
+    what, ours = "Best throughput at every size, at worst", min(best.values())
+    yield Claim("Fig. 12", what, 50e6, ours, "ops/s", bound="over", note=note)
     what = "Best throughput with a latency under a second, 128M records"
     ours = max(rate for rate, latency in points("128M") if latency < 1)
     yield Claim("Fig. 12", what, 10e6, ours, "ops/s", note=_FASTER)
@@ -99,9 +108,8 @@ def _one_thread(tables: Tables) -> Iterator[Claim]:
         10e6,
         rate["DV"],
         "ops/s",
-        role="implied",
         bound="over",
-        note="This is little more than the sum of our assumed costs. It includes a "
+        note="It comes from the same assumed costs as the rows above, and includes a "
         "scan of all records for every 256M operations.",
     )
     serving = runs.one(_SERVING, scheme="hybrid") / rate["DV"]
@@ -125,11 +133,12 @@ def _workers(tables: Tables) -> Iterator[Claim]:
     yield Claim("Fig. 14a", what, 2, many / half, bound="over", note=note)
     rate = tables["memory"].at(workers=32).one
     ours = rate(_SERVING, records="16K") / rate(_SERVING, records="16K", workers=16)
-    yield Claim("Fig. 14c", "The same with 16K records", 1.75, ours, note=note)
+    what = "Speed-up of 32 workers over 16, deferred scheme, 16K records"
+    yield Claim("Fig. 14c", what, 1.75, ours, note=note)
     ours = rate(_SERVING, records="16K") / rate(_SERVING, records="64M")
     yield Claim(
         "Fig. 14c",
-        "Speed-up of 16K records over 64M",
+        "Speed-up of 16K records over 64M, deferred scheme",
         1,
         ours,
         bound="over",

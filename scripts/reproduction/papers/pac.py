@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from reproduction.claims import Claim, Paper, Reading, Role, Unscored
-from reproduction.papers.dmt import RATE, speedup, step
-from reproduction.parts import Tables
+from reproduction.parts import RATE, Tables, speedup, step
 
 _FITTED, _NO_ROOT, _UNFITTED = "pac-paper", "no root write", "dmt-paper"
 
@@ -13,7 +12,9 @@ The paper measured a real driver, and gives few of its host's costs. Ours is
 `secnvm disk`. Unless a row says otherwise, the workload is Zipf 2.5 with 1% reads, in
 32 KiB I/Os on 1 TiB, with a flush every 1,000 writes. `aead` encrypts and has no tree,
 `dmt` updates its tree at once, and `pac` is the same tree with deferred updates.
-Figure 16 takes `ideal_metadata`: the hash cache never misses.
+Figure 16 takes `ideal_metadata`: the hash cache never misses. The paper warms up for
+millions of I/Os. We do so where a row says "after 4M I/Os", and the others rest on
+[shorter runs](pac/README.md#studies).
 
 - **pac-paper** is a [host](../docs/block-costs.md) with two constants fitted to this
   paper: the device's time to the throughput of `aead`, and `root_write_us` to that of
@@ -28,6 +29,12 @@ _ROOT = (
     "paper finds. The fitted root write makes up the difference, and the paper gives "
     "no such cost."
 )
+_SPEED = (
+    "On `dmt-paper` the device is slower than this paper's and the tree is cheaper. "
+    "The two errors offset each other under `dmt`. `pac` hides its tree, and so shows "
+    "the slow device."
+)
+_LATENCY = "With 32 I/Os always outstanding, this is the speed-up in throughput again."
 _SEAL = (
     "Sealing the root takes 5 ms at each flush, which `aead` does not pay, and each "
     "flush also applies the queued updates."
@@ -50,7 +57,14 @@ def _motivation(tables: Tables, role: Role) -> Iterator[Claim]:
     main, batch = tables["capacity"].at(capacity="1TiB"), tables["batch"]
     ours = main.one(RATE, scheme="dmt")
     yield Claim(
-        "Fig. 4", "Throughput of `dmt`", 200, ours, "MB/s", role=role, note=_ROOT
+        "Fig. 4",
+        "Throughput of `dmt`",
+        200,
+        ours,
+        "MB/s",
+        role=role,
+        cancels=True,
+        note=_SPEED,
     )
     what, ours = "Loss of `dmt` against `aead`", 1 - speedup(main, "dmt", "aead")
     yield Claim("Fig. 4", what, 0.67, ours, "loss", role=role, note=_ROOT)
@@ -63,10 +77,12 @@ def _motivation(tables: Tables, role: Role) -> Iterator[Claim]:
         "Sec. 4", "Hit rate of a small hash cache", 0.999, ours, "%", bound="at least"
     )
 
-    for size, published in (("100K", 800), ("1M", 8000)):
-        ours = batch.one("vulnerability_window_ms", batch_size=size)
-        what = f"Window of vulnerability with batches of {size}"
-        yield Claim("Fig. 6", what, published, ours, "ms")
+    window = "vulnerability_window_ms"
+    what = "Window of vulnerability with batches of 100K"
+    yield Claim("Fig. 6", what, 800, batch.one(window, batch_size="100K"), "ms")
+    what, ours = "The same with batches of 1M", batch.one(window, batch_size="1M")
+    note = "The window is in proportion to the batch."
+    yield Claim("Fig. 6", what, 8000, ours, "ms", role="repeat", note=note)
     note = "Our batching only defers the same work, so its throughput is flat."
     ours = step(batch, "batch_size", "10K", 1)
     yield Claim(
@@ -98,9 +114,19 @@ def _policies(tables: Tables) -> Iterator[Claim]:
         "1K updates a second are best: speed-up over the best other rate",
         1,
         rates["1K"] / max(value for n, value in rates.items() if n != "1K"),
-        bound="at least",
+        bound="over",
         note="Slower rates lose nothing here: between two flushes, this workload "
         "writes too few distinct blocks to fill the queue.",
+    )
+    region = [rates[n] for n in (100, "1K", "10K", "100K")]
+    yield Claim(
+        "Fig. 10",
+        'From 100 to 100K a second is "optimal": the best rate there over the worst',
+        1,
+        max(region) / min(region),
+        note="At 100K a second we have lost most of the gain: the throughput is "
+        f"{rates['100K']:.0f} MB/s, against {rates['1K']:.0f} at 1K and "
+        f"{rates['1M']:.0f} at 1M.",
     )
     gains = {
         n: speedup(fsync, "pac", "dmt", fsync_period=n)
@@ -110,8 +136,10 @@ def _policies(tables: Tables) -> Iterator[Claim]:
     yield Claim("Fig. 11", what, 1, gains[100], bound="over")
     what = "The same at the best flush period"
     yield Claim("Fig. 11", what, 2.8, max(gains.values()), note=_ROOT)
-    ours = speedup(fsync, "pac", "aead", fsync_period=1000)
-    what = "Share of the throughput of `aead` that `pac` has"
+    # `aead` has nothing that adapts, so its short run serves.
+    aead = tables["capacity"].one(RATE, scheme="aead", capacity="1TiB")
+    ours = tables["settings"].one(RATE, scheme="pac", case="late") / aead
+    what = "Share of the throughput of `aead` that `pac` has, after 4M I/Os"
     yield Claim("Fig. 11", what, 0.85, ours, "share", bound="over", note=_SEAL)
 
 
@@ -128,13 +156,13 @@ def _systems(tables: Tables) -> Iterator[Claim]:
         return max(values, key=lambda value: abs(value - 2.5))
 
     ours = main.one(RATE, scheme="pac", capacity="1TiB")
-    yield Claim("Fig. 12", "Throughput of `pac`", 500, ours, "MB/s", note=_ROOT)
+    yield Claim("Fig. 12", "Throughput of `pac`", 500, ours, "MB/s", note=_SPEED)
     what = "Speed-up of `pac` over `dmt`, at the capacity furthest from the claim"
     ours = furthest(ratios(RATE, "pac", "dmt"))
     yield Claim("Figs. 12, 14, 16, 17", what, 2.5, ours, note=_ROOT)
     what = "Median write latency of `dmt` over `pac`, likewise"
     ours = furthest(ratios("write_latency_p50_us", "dmt", "pac"))
-    yield Claim("Fig. 13", what, 2.5, ours, note=_ROOT)
+    yield Claim("Fig. 13", what, 2.5, ours, role="repeat", note=_LATENCY)
     ours = min(ratios("write_latency_p999_us", "dmt", "pac"))
     yield Claim(
         "Fig. 13", "99.9th percentile of the same, at worst", 1, ours, bound="at least"
@@ -146,14 +174,11 @@ def _systems(tables: Tables) -> Iterator[Claim]:
     time = cases.at(scheme="pac", case="default").one
     what, ours = "Mean time to verify a block", time("verify_latency_mean_us")
     yield Claim("Fig. 15", what, 2, ours, "us", role="implied")
-    what, ours = "Median time to update a block", time("update_latency_p50_us")
-    late, aead = cases.at(case="late"), main.one(RATE, scheme="aead", capacity="1TiB")
+    what = "Median time to update a block, after 4M I/Os"
+    ours = cases.one("update_latency_p50_us", scheme="pac", case="late")
     note = (
-        "It follows the depth of the blocks, which falls as the tree adapts. Our runs "
-        "warm up for 50,000 I/Os, and the paper's for millions. On `pac-paper` after "
-        f"4M I/Os it is {late.one('update_latency_p50_us', scheme='pac'):.1f} us, and "
-        f"`pac` has {late.one(RATE, scheme='pac') / aead:.1%} of the throughput of "
-        f"`aead` and {speedup(late, 'pac', 'dmt'):.2f}x that of `dmt`."
+        "It follows the depth of the blocks, which falls as the tree adapts. After a "
+        f"warm-up of only 50,000 I/Os it is {time('update_latency_p50_us'):.1f} us."
     )
     yield Claim("Fig. 15", what, 25, ours, "us", note=note)
     small = cases.one(RATE, scheme="pac", case="cache of 0.1%")
@@ -171,6 +196,14 @@ def _workloads(tables: Tables) -> Iterator[Claim]:
     ours = min(speedup(skew, "pac", "aead", workload=w) for w in ("2.0", "2.5", "3.0"))
     what = "Share of the throughput of `aead` that `pac` has above Zipf 1.5, at worst"
     yield Claim("Fig. 16", what, 0.9, ours, "share", bound="over", note=_SEAL)
+    yield Claim(
+        "Fig. 16",
+        'Both trees "saturate" at Zipf 2.5: speed-up at 3.0 over that, at most',
+        1,
+        max(step(skew, "workload", "3.0", "2.5", scheme=s) for s in ("dmt", "pac")),
+        note="`dmt` still gains a little as its hot blocks rise, which leaves this "
+        "near the tolerance under every reading.",
+    )
     gain = {
         case: speedup(cases, "pac", "dmt", case=case) for case in cases.labels("case")
     }
@@ -179,6 +212,10 @@ def _workloads(tables: Tables) -> Iterator[Claim]:
     )
     ours = speedup(tables["io-size"], "pac", "dmt", io_size="256KiB")
     yield Claim("Fig. 17", "The same with I/Os of 256KiB", 5.5, ours, note=_LARGE)
+    large = tables["io-size"].at(io_size="256KiB").one
+    dmt, pac = (large("write_latency_p50_us", scheme=s) for s in ("dmt", "pac"))
+    what = "Median write latency of `dmt` over `pac`, with I/Os of 256KiB"
+    yield Claim("Abstract", what, 5.5, dmt / pac, role="repeat", note=_LATENCY)
     ours = round(step(cases, "case", "default", "128 threads", scheme="pac"), 3)
     yield Claim(
         "Fig. 17",

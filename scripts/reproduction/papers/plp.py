@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from reproduction import programs
-from reproduction.claims import Claim, Paper, Reading, Unscored
+from reproduction.claims import Claim, Paper, Reading, Role, Unscored
 from reproduction.parts import Table, Tables
 from secnvm.core import markdown
 
@@ -87,7 +87,8 @@ def _strict(tables: Tables, fitted: bool) -> Iterator[Claim]:
     for kind, gain in ((_HEAP, 3.4), (_WHOLE, 4.4)):
         sp, pipeline = (_slowdown(tables, each, kind) for each in ("sp", "pipeline"))
         what = f"Slowdown of `sp`, {kind}"
-        yield Claim("Fig. 8", what, _PUBLISHED["sp"][kind], sp, note=_IPC)
+        role: Role = "input" if fitted and kind == _HEAP else "prediction"
+        yield Claim("Fig. 8", what, _PUBLISHED["sp"][kind], sp, role=role, note=_IPC)
         what, published = (
             f"Slowdown of `pipeline`, {kind}",
             _PUBLISHED["pipeline"][kind],
@@ -154,11 +155,12 @@ def _epochs(tables: Tables) -> Iterator[Claim]:
     yield Claim("Sec. VIII", what, 5.99, _slowdown(tables, "sp") / best, note=_EPOCHS)
     what = "Speed-up of `coalescing` over the fastest other of the four"
     ours = min(_slowdown(tables, each) for each in ("sp", "pipeline", "o3")) / best
-    yield Claim("Sec. VII", what, 1, ours, bound="over")
+    note = "At the defaults `o3` costs so little that coalescing has little to save."
+    yield Claim("Sec. VII", what, 1, ours, bound="over", note=note)
 
     heap = tables["epochs"].at(persistent=_HEAP)
     ours = heap.one("slowdown", workload="milc", scheme="coalescing")
-    what = "Slowdown of milc under `coalescing`"
+    what = 'Slowdown of milc under `coalescing` ("match or even outperform")'
     yield Claim("Fig. 10", what, 1, ours, bound="at most", note=_EPOCHS)
     before, after = (
         heap.values("tree_updates", scheme=s) for s in ("o3", "coalescing")
@@ -179,6 +181,16 @@ def _epochs(tables: Tables) -> Iterator[Claim]:
     ours = max(b / a for a, b in itertools.pairwise(rates))
     what = "Persists after doubling the epoch, over those before, at most"
     yield Claim("Fig. 11", what, 1, ours, "", bound="under", role="implied")
+    times = [sizes.geomean("cycles", epoch_size=n) for n in (4, 8, 16, 32, 64, 128)]
+    yield Claim(
+        "Fig. 12",
+        "Overhead falls as the epoch grows to 128: time after a doubling, at most",
+        1,
+        max(b / a for a, b in itertools.pairwise(times)),
+        bound="under",
+        note=f"Epochs of 4 take {times[0] / times[3]:.2f}x the time of 32, and past 32 "
+        "little overhead is left to lose.",
+    )
     ours = min(
         sizes.one("cycles", workload=w, epoch_size=256)
         / sizes.one("cycles", workload=w, epoch_size=128)

@@ -88,6 +88,16 @@ def test_a_stack_adds_up_to_the_share_of_stalled_cycles(folder):
     assert top.get_y() + top.get_height() == pytest.approx(share)
 
 
+def test_a_part_too_thin_to_see_is_named_and_has_no_key(folder):
+    sweep = secnvm.load_sweep(folder)
+    parts = {"thick": 200, "thin": 1, "absent": 0}
+    rows = [row | parts for row in sweep.rows]
+    sweep = replace(sweep, rows=rows, metrics=sweep.metrics | dict.fromkeys(parts, ""))
+    figure = figure_of(sweep, kind="stack", metric=list(parts))
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["thick"]
+    assert note_of(figure).endswith("too thin to see: thin")
+
+
 def test_a_failed_run_leaves_a_cross_and_no_mean(folder):
     sweep = secnvm.load_sweep(folder)
     failed = {name: sweep.rows[0][name] for name in sweep.dimensions}

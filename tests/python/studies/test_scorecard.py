@@ -65,6 +65,11 @@ def test_lock_step_and_durable_fences_leave_a_strict_profile_as_it_is():
         (0.85, 0.849, "share", "over", "", "miss"),
         (1, 1, "x", "over", "", "miss"),
         (1, 0.2, "x", "at most", "", "hit"),
+        (1, 1.04, "x", "at most", "", "hit"),
+        (1, 1.06, "x", "at most", "", "miss"),
+        (0.02, 0.021, "overhead", "at most", "", "miss"),
+        (1, 1.001, "x", "over", "", "tie"),
+        (500, 383, "MB/s", "", "+31%", "miss"),
     ],
 )
 def test_a_verdict_is_on_the_overhead_and_a_bound_is_exact(
@@ -72,6 +77,14 @@ def test_a_verdict_is_on_the_overhead_and_a_bound_is_exact(
 ):
     claim = reproduction.claims.Claim("", "", published, ours, unit, bound=bound)
     assert (claim.show_gap(), claim.verdict("prediction")) == (gap, verdict)
+
+
+def judge(reproduction, under):
+    claims = reproduction.claims
+    readings = [claims.Reading("fitted", "plain"), claims.Reading("plain")]
+    about = {"title": "", "citation": "", "year": 0, "method": "", "unscored": ()}
+    paper = claims.Paper(claims=under, readings=readings, **about)
+    return list(reproduction.scorecard.rows(paper, {}))
 
 
 def test_only_a_prediction_whose_errors_do_not_cancel_is_a_hit(reproduction):
@@ -82,13 +95,20 @@ def test_only_a_prediction_whose_errors_do_not_cancel_is_a_hit(reproduction):
         yield claims.Claim("", "stays", 2, 2)
         yield claims.Claim("", "cancels", 2, 2, cancels=True)
         yield claims.Claim("", "bound", 1, 2, bound="over")
+        yield claims.Claim("", "same", 1, 1)
+        yield claims.Claim("", "again", 2, 2, role="repeat")
+        yield claims.Claim("", "given", 2, 2, role="input")
 
-    readings = [claims.Reading("fitted", "plain"), claims.Reading("plain")]
-    about = {"title": "", "citation": "", "year": 0, "method": "", "unscored": ()}
-    paper = claims.Paper(claims=under, readings=readings, **about)
-    rows = list(reproduction.scorecard.rows(paper, {}))
-    assert reproduction.scorecard.tally(rows[0::2]) == ["1 of 2", "1 of 1", "1 of 1"]
-    assert reproduction.scorecard.tally(rows[1::2]) == ["1 of 3", "1 of 1", "0 of 0"]
+    rows = judge(reproduction, under)
+    rest = ["1 of 1"] * 3
+    assert reproduction.scorecard.tally(rows[0::2]) == ["1 of 3 (1 fitted)", *rest]
+    assert reproduction.scorecard.tally(rows[1::2]) == ["1 of 3", *rest]
+
+
+def test_two_claims_with_the_same_words_are_refused(reproduction):
+    claim = reproduction.claims.Claim("Fig. 1", "speed", 2, 2)
+    with pytest.raises(secnvm.RunError, match="2 claims of Fig"):
+        judge(reproduction, lambda *_: [claim, claim])
 
 
 def test_the_scorecard_is_that_of_its_files_and_notes_each_miss(root, reproduction):

@@ -42,10 +42,12 @@ def write(output: Path, keep: Path = KEPT) -> str:
     page, rows = compare(runs.WORKLOADS, {}, keep, "scripts/results engines")
     with runs.inside(keep, find_gem5()):
         page += "\n" + "\n\n".join(loops.sections()) + "\n"
-    with atomic_output(output / "engines.md") as partial:
+    folder = output / "engines"
+    folder.mkdir(exist_ok=True)
+    with atomic_output(folder / "README.md") as partial:
         partial.write_text(page)
     with (
-        atomic_output(output / "engines.csv") as partial,
+        atomic_output(folder / "engines.csv") as partial,
         partial.open("w", newline="") as file,
     ):
         table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")

@@ -69,7 +69,7 @@ def page(rows: Sequence[Row], origin: str) -> str:
         f"Each run measures {INSTRUCTIONS:,} instructions after a warm-up of "
         f"{WARMUP:,}. An error is replay's figure over gem5's, less one.\n"
         "(c) marks the workloads on which the core was calibrated. "
-        "[The manual](../docs/accuracy.md) explains the method and the gaps.",
+        "[The manual](../../docs/accuracy.md) explains the method and the gaps.",
         table(head, summary),
         "## Slowdown in gem5",
         _by_scheme(rows, lambda row: f"{row['gem5_slowdown']:.2f}"),

@@ -22,6 +22,8 @@ from secnvm.studies.table import Row, Sweep, has_metrics, unrecovered
 
 _UNRECOVERED, _VIOLATED = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
 _SYNTHETIC = "*"
+# Of the tallest stack: about the width of a bar's outline.
+_THIN = 0.01
 _MARKS = {
     _UNRECOVERED: "did not recover from every crash",
     _VIOLATED: "broke its scheme's guarantee",
@@ -49,7 +51,7 @@ class Chart:
     styles: dict[str, Style]
     # By label, where x is the scheme and no series needs the colours.
     label_styles: dict[str, Style]
-    # The metrics of a stack that are zero throughout.
+    # The metrics of a stack that are too thin to see throughout.
     hidden: list[str]
     panels: list[Panel]
     # Whether the last label is the mean of the others.
@@ -236,12 +238,7 @@ def chart(sweep: Sweep, spec: PlotSpec) -> Chart:
     empty = empty if len(empty) < len(series) else []
     panels = [_without(panel, empty) for panel in panels]
     kept = [name for name in series if name not in empty]
-    hidden = [
-        metric
-        for metric in spec.metric
-        if spec.kind == "stack"
-        and not any(v and v.mean for panel in panels for v in panel.values["", metric])
-    ]
+    hidden = _thin(panels, spec.metric) if spec.kind == "stack" else []
 
     notes = []
     if averaged:
@@ -291,6 +288,15 @@ def _styles(sweep: Sweep, dimension: str) -> dict[str, Style]:
     """Over the whole dimension, so that `where` changes no colour."""
     names = [_name(sweep, dimension, x) for x in sweep.dimensions.get(dimension, [""])]
     return (styles.of_schemes if dimension == "scheme" else styles.of_values)(names)
+
+
+def _thin(panels: list[Panel], metrics: Sequence[str]) -> list[str]:
+    heights = {
+        m: [abs(v.mean) if v else 0 for each in panels for v in each.values["", m]]
+        for m in metrics
+    }
+    tallest = max(map(sum, zip(*heights.values(), strict=True)))
+    return [m for m in metrics if max(heights[m]) <= _THIN * tallest]
 
 
 def _is_empty(panel: Panel, series: str) -> bool:

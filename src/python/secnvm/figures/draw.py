@@ -17,11 +17,6 @@ from secnvm.figures.labels import dimension, part_names, x_label, y_label
 from secnvm.figures.styles import Style, of_part
 from secnvm.studies.plot_spec import NUMBER, shown
 
-# Okabe and Ito's palette, which readers with any common colour blindness tell apart.
-COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#D55E00"),
-    *("#56B4E9", "#CC79A7", "#F0E442", "#555555"),
-)
 _LONGEST_LABEL = 32
 
 STYLE: dict[Any, Any] = {
@@ -63,7 +58,7 @@ def draw(chart: Chart) -> Figure:
     across = max(1, min(len(keys[1]), int(width / (0.42 + 0.062 * longest))))
     key_rows = math.ceil(len(keys[1]) / across)
     title = textwrap.wrap(shown(spec.title), int(width * 14))
-    note = textwrap.wrap(chart.note, int(width * 17))
+    note = textwrap.wrap(_note(chart), int(width * 17))
     extra = 0.17 * (key_rows + len(title) + len(note))
     figure = Figure(
         (width, spec.height or 0.3 + 1.85 * rows + extra), layout="constrained"
@@ -97,6 +92,17 @@ def draw(chart: Chart) -> Figure:
     return figure
 
 
+def _note(chart: Chart) -> str:
+    faint = [
+        name
+        for name, metric in zip(part_names(chart), chart.spec.metric, strict=True)
+        if metric in chart.hidden
+        and any(v and v.mean for each in chart.panels for v in each.values["", metric])
+    ]
+    said = f"too thin to see: {', '.join(faint)}" if faint else ""
+    return "; ".join(filter(None, [chart.note, said]))
+
+
 def _fill(style: Style) -> dict[str, Any]:
     return {
         "facecolor": style.colour,
@@ -125,7 +131,9 @@ def _keys(chart: Chart) -> tuple[list[Any], list[str]]:
     if spec.kind == "stack":
         drawn = [n for n, name in enumerate(spec.metric) if name not in chart.hidden]
         return [Patch(**_fill(of_part(n))) for n in drawn], [parts[n] for n in drawn]
-    named = [] if chart.series == [""] else chart.series
+    # A figure with a title of its own says there what it has chosen.
+    bare = chart.series == [""] or (chart.label_styles and spec.title)
+    named = [] if bare else chart.series
     handles = [_handle(chart, chart.styles[name]) for name in named]
     labels = [_short(name) for name in named]
     if named and spec.series not in ("workload", "scheme"):
@@ -221,12 +229,10 @@ def _curves(axes: Axes, chart: Chart, panel: Panel) -> None:
 def _stack(axes: Axes, chart: Chart, panel: Panel) -> None:
     below = [0.0] * len(chart.labels)
     for number, metric in enumerate(chart.spec.metric):
-        if metric in chart.hidden:
-            continue
         heights = [each.mean if each else 0.0 for each in panel.values["", metric]]
-        axes.bar(
-            _positions(chart, 0), heights, 0.7, bottom=below, **_fill(of_part(number))
-        )
+        if metric not in chart.hidden or any(heights):
+            style = _fill(of_part(number))
+            axes.bar(_positions(chart, 0), heights, 0.7, bottom=below, **style)
         below = [a + b for a, b in zip(below, heights, strict=True)]
     axes.use_sticky_edges = False
 

@@ -7,9 +7,14 @@ from dataclasses import dataclass
 
 from matplotlib import colormaps, colors
 
-# Okabe and Ito's colours without the faint yellow, and then mostly Tol's muted ones.
+# Without their faint yellow. Any common colour blindness tells these apart.
+OKABE_ITO = (
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00"),
+    *("#56B4E9", "#CC79A7", "#555555"),
+)
+# The rest are mostly Tol's muted colours.
 _COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555"),
+    *OKABE_ITO,
     *("#332288", "#999933", "#882255", "#44AA99", "#AAAAAA", "#AA4499", "#8C510A"),
 )
 # Tol's light colours, which no scheme has.
@@ -34,7 +39,7 @@ _PLACES = {
         "merkle hybrid deferred",
     )
     for place, name in enumerate(names.split())
-}
+} | {"dmt 4-ary": 12, "dmt 8-ary": 13}
 
 
 @dataclass(frozen=True)

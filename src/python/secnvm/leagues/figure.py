@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from secnvm._native import nvmm
-from secnvm.figures.draw import COLOURS
+from secnvm.figures.styles import OKABE_ITO
 from secnvm.leagues import tables
 from secnvm.leagues.standings import Standings
 from secnvm.studies.table import Row
@@ -36,10 +36,8 @@ def draw(league: Standings) -> Figure:
     ]
     rows = [row for _, each in panels for row in each]
     shown = dict.fromkeys(map(tables.guarantee_of, rows))
-    # Yellow is too faint for text.
-    palette = [each for each in COLOURS if each != "#F0E442"]
     order = [*dict.fromkeys([*tables.USUAL_GUARANTEES, *shown])]
-    colours = {g: palette[order.index(g) % len(palette)] for g in shown}
+    colours = {g: OKABE_ITO[order.index(g) % len(OKABE_ITO)] for g in shown}
     longest = max((t for row in rows for t in _times(league, row)), default=1.0)
     last = math.ceil(math.log10(max(longest, 1.0)))
     never = 10.0 ** (last + 1)

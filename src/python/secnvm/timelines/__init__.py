@@ -95,4 +95,5 @@ def timeline(
     if not any(lives.values()):
         raise InputError(f"{job.load.name} persists nothing under these schemes")
     used = job.use(job.schemes[0]).params
-    return Timeline(job.load.name, used | {"probe_dir": ""}, lives)
+    synthetic = isinstance(job.load, workloads.Profile)
+    return Timeline(job.load.name, used | {"probe_dir": ""}, lives, synthetic)

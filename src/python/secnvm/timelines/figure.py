@@ -54,7 +54,9 @@ def draw(timeline: Recording) -> Figure:
         ]
         keys.append(Patch(color=_ROOT, label="hashing the root"))
         figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
-        figure.suptitle(timeline.workload)
+        figure.suptitle(
+            timeline.workload + ", a synthetic profile" * timeline.synthetic
+        )
     return figure
 
 

@@ -27,6 +27,8 @@ class Recording:
     workload: str
     params: Mapping[str, Any]
     persists: Mapping[str, Sequence[Life]]
+    # Whether the workload is a statistical profile.
+    synthetic: bool = False
 
 
 class Span(NamedTuple):
