@@ -31,14 +31,15 @@ def measure(bench: Bench) -> None:
         return str(bench.scratch / name)
 
     programs = {
-        "bzip2": ["bzip2", "-c", text("few", 700)],
-        "gzip": ["gzip", "-c", text("many", 2500)],
+        "bzip2": ["--", "bzip2", "-c", text("few", 700)],
+        # It would open a file through its folder, which gem5's openat cannot.
+        "gzip": ["--stdin", text("many", 2500), "--", "gzip"],
     }
     run = ["run", "--engine", "gem5", "--jobs", "1", "--stdout", os.devnull]
 
     def rows() -> Iterator[list[str]]:
         for name, command in programs.items():
-            rest = ["--scheme", SCHEMES, "--", *command]
+            rest = ["--scheme", SCHEMES, *command]
             whole = bench.secnvm(*run, *rest)
             sampled = bench.secnvm(*run, "--samples", SAMPLES, *rest)
             for true, record in zip(whole.output, sampled.output, strict=True):

@@ -14,7 +14,7 @@
 static volatile long pool[4096][8] __attribute__((aligned(4096)));
 
 int
-main(int argc, char **argv)
+main(int argc, char **argv __attribute__((unused)))
 {
     unsigned random = 1;
     long sum = 0;

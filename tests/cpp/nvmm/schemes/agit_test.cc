@@ -52,7 +52,7 @@ TEST(Agit, RecoversInTheAbstractsTimeWhateverTheCapacity)
         // The table, each counter block with its lines, each node's children,
         // and the top node. At 100 ns that is 0.03 s.
         EXPECT_NEAR(bench["recovery_reads"],
-                    8192 / 8 + 4096 * (1 + 64 + 8) + 1, 10);
+                    8192 / 8.0 + 4096 * (1 + 64 + 8) + 1, 10);
     }
 }
 
