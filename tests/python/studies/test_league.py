@@ -11,6 +11,7 @@ import secnvm
 from secnvm import leagues
 from secnvm._native import nvmm
 from secnvm.core.settings import Settings
+from secnvm.figures import styles
 from secnvm.leagues import figure, standings, tables
 from secnvm.leagues.entrants import Entrant, admit
 
@@ -170,6 +171,8 @@ def test_the_figure_names_each_scheme_apart_and_at_its_slowdown(league):
         row["scheme"]: row["slowdown"] for row in crowded.rows
     }
     assert labels[-1].get_text() == "s19 (12ms to 3.07s)"
+    assert labels[0].get_color() == styles.of_schemes(["xts"])["xts"].colour
+    assert len({axes.lines[-2].get_marker() for axes in drawn.axes}) == 2
     axes = drawn.axes[1]
     heights = sorted(axes.transAxes.transform(t.xyann)[1] for t in axes.texts)
     assert min(b - a for a, b in itertools.pairwise(heights)) > 8 / 72 * drawn.dpi

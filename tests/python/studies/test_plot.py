@@ -132,6 +132,15 @@ def test_no_two_schemes_look_alike():
     assert len({each.colour for each in variants.values()}) == 11
 
 
+def test_a_variant_has_its_schemes_colour_and_other_strokes():
+    looks = styles.of_schemes(["dmt", *(f"dmt, {each}" for each in "abcd")])
+    *kin, last = looks.values()
+    assert {each.colour for each in kin} == {styles.of_schemes(["dmt"])["dmt"].colour}
+    for stroke in ("hatch", "marker", "dashes"):
+        assert len({getattr(each, stroke) for each in kin}) == 4
+    assert last.colour != kin[0].colour
+
+
 def test_an_axis_names_its_unit_and_its_baseline(tmp_path):
     study = tmp_path / "study.toml"
     study.write_text(f'baseline = "insecure"\n{STUDY}'.replace("seeds = 2", ""))

@@ -7,14 +7,10 @@ from dataclasses import dataclass
 
 from matplotlib import colormaps, colors
 
-# Without their faint yellow. Any common colour blindness tells these apart.
-OKABE_ITO = (
-    *("#0072B2", "#E69F00", "#009E73", "#D55E00"),
-    *("#56B4E9", "#CC79A7", "#555555"),
-)
-# The rest are mostly Tol's muted colours.
 _COLOURS = (
-    *OKABE_ITO,
+    # Okabe and Ito's, less the faint yellow. Any common colour blindness tells them
+    # apart. The rest are mostly Tol's muted colours.
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555"),
     *("#332288", "#999933", "#882255", "#44AA99", "#AAAAAA", "#AA4499", "#8C510A"),
 )
 # Tol's light colours, which no scheme has.
@@ -33,13 +29,13 @@ _PLACES = {
     name: place
     for names in (
         "sp pipeline o3 coalescing unordered triad secure_wb leaf strict osiris agit "
-        "insecure asit star amnt sbmf dbmf eadr sgx vault - morphable synergy xts",
+        "insecure asit star amnt morphable synergy eadr sgx vault - sbmf dbmf xts",
         "balanced dmt huffman pac 4-ary 8-ary aead 64-ary batch integrity verity plain",
         "binary",
         "merkle hybrid deferred",
     )
     for place, name in enumerate(names.split())
-} | {"dmt 4-ary": 12, "dmt 8-ary": 13}
+} | {"dmt 4-ary": 12, "dmt 8-ary": 13, "M": 0, "DV": 2}
 
 
 @dataclass(frozen=True)
@@ -51,6 +47,22 @@ class Style:
 
 
 def of_schemes(names: Sequence[str]) -> dict[str, Style]:
+    """A variant, such as "dmt, PAC", has its scheme's colour and other strokes."""
+    kin: dict[str, tuple[str, int]] = {}
+    for name in sorted(names):
+        scheme = name.partition(",")[0]
+        turn = 1 + sum(each == scheme and n > 0 for each, n in kin.values())
+        # With more variants than dashes, the rest need colours of their own.
+        varies = scheme != name and turn < len(_DASHES)
+        kin[name] = (scheme, turn) if varies else (name, 0)
+    places, styles = _places({scheme for scheme, _ in kin.values()}), {}
+    for name, (scheme, turn) in kin.items():
+        lap, colour = divmod(places[scheme], len(_COLOURS))
+        styles[name] = _style(_COLOURS[colour], places[scheme] + turn, lap + turn)
+    return styles
+
+
+def _places(names: set[str]) -> dict[str, int]:
     """A name outside the table goes by its hash, unless another has that colour."""
     places: dict[str, int] = {}
     for name in sorted(names, key=lambda name: (name not in _PLACES, name)):
@@ -63,10 +75,7 @@ def of_schemes(names: Sequence[str]) -> dict[str, Style]:
         unused = (n % count for n in range(start, start + count))
         spare = (n for n in itertools.count() if n not in taken)
         places[name] = next((n for n in unused if n not in used), next(spare))
-    return {
-        name: _style(_COLOURS[place % len(_COLOURS)], place, place // len(_COLOURS))
-        for name, place in places.items()
-    }
+    return places
 
 
 def of_values(labels: Sequence[str]) -> dict[str, Style]:

@@ -2,7 +2,8 @@
 
 A scheme is a line from the smaller capacity to the larger, and is named at the
 right, since many schemes lie close together. Its times stand beside its name,
-which tells apart those of one slowdown.
+which tells apart those of one slowdown. Its colour is its own, as in every figure,
+and the shape of its markers is its guarantee.
 """
 
 import math
@@ -16,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from secnvm._native import nvmm
-from secnvm.figures.styles import OKABE_ITO
+from secnvm.figures import styles
 from secnvm.leagues import tables
 from secnvm.leagues.standings import Standings
 from secnvm.studies.table import Row
@@ -25,6 +26,7 @@ from secnvm.studies.table import Row
 _LEAST_S = 1e-6
 _LABEL_INCHES = 0.135
 _GREY = "#555555"
+_SHAPES = "osD^vP<>Xph*"
 _FAILED = "\N{DOUBLE DAGGER}"
 
 
@@ -37,7 +39,8 @@ def draw(league: Standings) -> Figure:
     rows = [row for _, each in panels for row in each]
     shown = dict.fromkeys(map(tables.guarantee_of, rows))
     order = [*dict.fromkeys([*tables.USUAL_GUARANTEES, *shown])]
-    colours = {g: OKABE_ITO[order.index(g) % len(OKABE_ITO)] for g in shown}
+    shapes = {g: _SHAPES[order.index(g) % len(_SHAPES)] for g in shown}
+    looks = styles.of_schemes([row["scheme"] for row in rows])
     longest = max((t for row in rows for t in _times(league, row)), default=1.0)
     last = math.ceil(math.log10(max(longest, 1.0)))
     never = 10.0 ** (last + 1)
@@ -55,12 +58,16 @@ def draw(league: Standings) -> Figure:
         heights_of = _scale(axes, own)
         places = _spread(heights_of, _LABEL_INCHES / inches)
         for row, place in zip(own, places, strict=True):
-            colour = colours[tables.guarantee_of(row)]
+            colour, shape = (
+                looks[row["scheme"]].colour,
+                shapes[tables.guarantee_of(row)],
+            )
             times = _times(league, row)
-            _line(axes, row, [never] if row["recovers"] == "never" else times, colour)
+            seconds = [never] if row["recovers"] == "never" else times
+            _line(axes, row, seconds, colour, shape)
             _label(axes, row, times, place, colour)
     figure.supylabel("slowdown, against insecure memory")
-    _legend(figure, league, colours)
+    _legend(figure, league, shapes)
     return figure
 
 
@@ -107,12 +114,14 @@ def _spread(heights: Sequence[float], gap: float) -> list[float]:
     return places
 
 
-def _line(axes: Axes, row: Row, seconds: Sequence[float], colour: str) -> None:
+def _line(
+    axes: Axes, row: Row, seconds: Sequence[float], colour: str, shape: str
+) -> None:
     y, edge = row["slowdown"], axes.get_xlim()[1]
     if times := [max(each, _LEAST_S) for each in seconds]:
         axes.plot(times, [y] * len(times), color=colour, linewidth=1.1)
-        axes.plot(times[0], y, color=colour, **_dot(hollow=True))
-        axes.plot(times[-1], y, color=colour, **_dot(hollow=False))
+        axes.plot(times[0], y, color=colour, **_dot(shape, hollow=True))
+        axes.plot(times[-1], y, color=colour, **_dot(shape, hollow=False))
         axes.plot([max(times), edge], [y, y], ":", color=colour, linewidth=0.5)
         axes.vlines(times[-1], *_interval(row), colour, linewidth=0.8)
 
@@ -136,9 +145,14 @@ def _label(
     )
 
 
-def _dot(hollow: bool) -> dict[str, Any]:
+def _dot(shape: str, hollow: bool) -> dict[str, Any]:
     face = {"markerfacecolor": "white", "markersize": 6} if hollow else {}
-    return {"marker": "o", "linestyle": "", "markersize": 3.5, "clip_on": False} | face
+    return {
+        "marker": shape,
+        "linestyle": "",
+        "markersize": 3.5,
+        "clip_on": False,
+    } | face
 
 
 def _time_axis(axes: Axes, last: int) -> None:
@@ -152,10 +166,14 @@ def _time_axis(axes: Axes, last: int) -> None:
     axes.set_xlabel("recovery time, with its blocks streamed")
 
 
-def _legend(figure: Figure, league: Standings, colours: dict[str, str]) -> None:
-    keys = {name: Line2D([], [], color=colour) for name, colour in colours.items()}
+def _legend(figure: Figure, league: Standings, shapes: dict[str, str]) -> None:
+    keys = {
+        name: Line2D([], [], color=_GREY, marker=shape, linestyle="", markersize=5)
+        for name, shape in shapes.items()
+    }
     for capacity, hollow in zip(league.capacities, (True, False), strict=True):
-        keys[f"At {capacity}"] = Line2D([], [], color=_GREY, **_dot(hollow))
+        name = f"{'Hollow' if hollow else 'Filled'}: at {capacity}"
+        keys[name] = Line2D([], [], color=_GREY, **_dot("o", hollow))
     if any(row.get("verdict") == "fail" for row in league.rows):
         keys[f"{_FAILED} Broke its guarantee"] = Line2D([], [], linestyle="")
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=2)

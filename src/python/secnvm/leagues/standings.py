@@ -108,14 +108,9 @@ def _speed(sweep: Sweep, scheme: str) -> Row:
     own = Cells(sweep, PlotSpec())
     relative = Cells(sweep, PlotSpec(relative_to={"scheme": BASELINE}))
 
-    def whole(workload: object = None) -> bool:
+    def whole(**at: object) -> bool:
         """A mean of the seeds that are left would pass for one of them all."""
-        return all(
-            has_metrics(row)
-            for row in sweep.rows
-            if row["scheme"] in (scheme, BASELINE)
-            and workload in (None, row["workload"])
-        )
+        return all(own.all_ran({"scheme": s, **at}) for s in (scheme, BASELINE))
 
     def mean(cells: Cells, metric: str, **at: object) -> float | None:
         found = cells.mean({"scheme": scheme, **at}, metric, geometric=True)

@@ -72,7 +72,7 @@ USUAL_GUARANTEES = [
     for recovers in ("any_cycle", "never", "boundaries")
     for detects in _DETECTS
 ]
-"""In a fixed order, so that each has the same colour in every league."""
+"""In a fixed order, so that each has the same marker in every league."""
 
 
 def by_persist_on(league: Standings) -> Iterator[tuple[str, list[Row]]]:
