@@ -66,3 +66,12 @@ def test_a_script_that_sets_up_no_logging_still_sees_them(cli):
 
 def test_a_pool_of_processes_can_be_given_the_function():
     assert pickle.loads(pickle.dumps(secnvm.run)) is secnvm.run
+
+
+def test_a_sweep_says_a_warning_once_and_keeps_it_in_each_row(tmp_path, caplog):
+    study = tmp_path / "study.toml"
+    study.write_text('workloads = ["gcc", "milc"]\ninstructions = 1000')
+    done = secnvm.sweep(study, tmp_path, schemes="sp", params={"trace_ipc": 3}, jobs=1)
+    assert caplog.text.count("trace_ipc has no effect") == 1
+    assert "other workloads share 1 of" in caplog.text
+    assert ["trace_ipc has no" in row["message"] for row in done.rows] == [True] * 2

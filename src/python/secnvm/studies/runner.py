@@ -119,7 +119,8 @@ class _Runner:
         self._keys = {(run.case, run.scheme): run.key for run in runs}
         # By key, why a trace that serves this sweep must serve no other.
         self._doubtful: dict[str, str] = {}
-        self._warned: set[str] = set()
+        # Each warning, with the workloads that had it.
+        self._warned: dict[str, set[str]] = {}
         kept = {run.key: store.get(run.key) for run in runs}
         self.outcomes = {key: found for key, found in kept.items() if found}
         self.reused = sum(run.key in self.outcomes for run in runs)
@@ -161,6 +162,12 @@ class _Runner:
         finally:
             for key in self._doubtful:
                 Path(self._traces[key]).unlink(missing_ok=True)
+        if shared := sum(len(each) > 1 for each in self._warned.values()):
+            logging.getLogger(__name__).warning(
+                "other workloads share %d of these warnings; the column message of "
+                "results.csv has each run's",
+                shared,
+            )
 
     def _simulate(self, executor: Executor, calls: list[Call], jobs: int) -> list[Call]:
         """Returns the calls to make next: a failed one's schemes, each alone."""
@@ -298,6 +305,8 @@ class _Runner:
 
     def _warn(self, case: Case, answer: Message) -> None:
         for warning in answer["warnings"]:
-            if (text := f"{case.workload.label}: {warning}") not in self._warned:
-                self._warned.add(text)
-                logging.getLogger(__name__).warning("%s", text)
+            if warning not in self._warned:
+                logging.getLogger(__name__).warning(
+                    "%s: %s", case.workload.label, warning
+                )
+            self._warned.setdefault(warning, set()).add(str(case.workload.label))
