@@ -3,7 +3,7 @@
 A paper NAME is new files only: its studies are configs/studies/NAME-*.toml, whose
 [[plot]] tables are its figures, and papers/NAME.py defines PAPER, with its claims.
 Any other part is a module of pages/. It defines PART, which is such a folder of studies
-without claims, or a function write(output).
+without claims, or a function write(output). performance.py runs the benchmarks.
 """
 
 import pkgutil
@@ -14,10 +14,14 @@ from pathlib import Path
 
 from reproduction.claims import Paper
 from reproduction.parts import Part
-from secnvm import InputError
+from secnvm import InputError, __version__
+from secnvm._native.base import SOURCE_DIGEST
 
 ROOT = Path(__file__).resolve().parents[2]
 STUDIES = ROOT / "configs/studies"
+MODEL = SOURCE_DIGEST[:12]
+# For a page whose runs are made now. A study's table names its own model.
+MADE_WITH = f"secnvm {__version__}, model {MODEL}"
 
 
 class Missing(Exception):

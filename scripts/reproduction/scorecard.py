@@ -85,6 +85,8 @@ def page(output: Path) -> str:
                 link = f"[{paper.title}](#{paper.title.lower()})"
                 tallies.append([link, reading.name, *tally(own), len(paper.unscored)])
             sections += _section(name, paper, judged)
+            # The paper's page ends with the model that made these rows.
+            sections += path.with_name("README.md").read_text().splitlines()[-1:]
     headings = ["Paper", "Reading", "Numbers that hit", '"No change" that holds']
     headings += ["Bounds that hold", "Inputs and implied that agree", "Not scored"]
     top = ["# Scorecard", _INTRODUCTION, markdown.table(headings, tallies)]

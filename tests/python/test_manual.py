@@ -27,7 +27,11 @@ def anchors(page):
 def test_every_link_between_pages_leads_somewhere(root):
     links = [
         (page.name, page.parent / (path or page.name), anchor)
-        for page in [root / "README.md", *root.glob("docs/*.md")]
+        for page in [
+            root / "README.md",
+            *root.glob("docs/*.md"),
+            *root.glob("results/**/*.md"),
+        ]
         for path, anchor in re.findall(r"\]\(([^):# ]*)#?([\w-]*)\)", page.read_text())
     ]
     assert links

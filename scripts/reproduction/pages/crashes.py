@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import secnvm
+from reproduction import MADE_WITH
 from secnvm.core import markdown
 
 FAILURES = ("wrong_plaintext", "mac_failures", "tree_failures", "order_violations")
@@ -236,4 +237,4 @@ def write(output: Path) -> None:
         bmt_cache="4KiB",
         page_map="random",
     ).save(folder / "timeline.png")
-    (folder / "README.md").write_text(text)
+    (folder / "README.md").write_text(f"{text}\nMade with {MADE_WITH}.\n")

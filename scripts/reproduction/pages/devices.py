@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reproduction import ROOT, needed
+from reproduction import MADE_WITH, ROOT, needed
 from reproduction.streams import STREAMS, Outcome, Stream, in_gem5, in_replay
 from secnvm.building import nvmain as nvmain_library
 from secnvm.core import markdown
@@ -168,6 +168,7 @@ def write(output: Path) -> None:
     for cause, rows in zip(CAUSES, tried, strict=True):
         text += [f"### {cause.title}", f"{cause.text} With `{rows[0].change}`:"]
         text.append(table(rows))
+    text.append(f"Made with {MADE_WITH}.")
 
     folder = output / "devices"
     folder.mkdir(exist_ok=True)

@@ -3,6 +3,7 @@
 import csv
 import importlib
 import re
+import statistics
 
 import pytest
 
@@ -13,7 +14,7 @@ from secnvm.studies.study import read_study
 @pytest.fixture
 def reproduction(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "scripts")
-    for name in ("claims", "parts", "scorecard"):
+    for name in ("claims", "parts", "scorecard", "regenerate", "performance"):
         importlib.import_module(f"reproduction.{name}")
     return importlib.import_module("reproduction")
 
@@ -117,8 +118,7 @@ def test_the_scorecard_is_that_of_its_files_and_notes_each_miss(root, reproducti
         results
     )
     for name in reproduction.paper_names():
-        with open(results / name / "scorecard.csv", newline="") as file:
-            rows = list(csv.DictReader(file))
+        rows = rows_of(results / name / "scorecard.csv")
         assert rows
         for row in rows:
             assert "nan" not in row["ours"], row
@@ -128,7 +128,7 @@ def test_the_scorecard_is_that_of_its_files_and_notes_each_miss(root, reproducti
 def test_each_figure_has_a_caption_and_no_page_is_html(root):
     assert list(root.glob("results/**/*.html")) == []
     for path in root.glob("configs/studies/*.toml"):
-        if re.match("plp|dmt|pac|fastver|disk|confirmation", path.name):
+        if re.match("plp|dmt|pac|fastver|disk|confirmation|rivals", path.name):
             assert all(plot.caption for plot in read_study(path).plots), path
 
 
@@ -141,3 +141,79 @@ def test_the_results_index_every_page_and_every_link_leads_somewhere(root):
     pages = [*results.glob("*.md"), *results.glob("*/README.md")]
     names = {str(page.relative_to(results)) for page in pages} - {"README.md"}
     assert {name for name in names if f"({name})" not in index} == set()
+
+
+def test_a_redraw_runs_nothing_and_names_the_model_of_the_runs(
+    reproduction, tmp_path, monkeypatch
+):
+    study, work = tmp_path / "tiny-one.toml", tmp_path / "work"
+    study.write_text('workloads = ["gcc"]\nschemes = ["sp"]\ninstructions = 1000')
+    secnvm.sweep(study, work / study.stem, jobs=1)
+    kept = work / study.stem / "sweep.json"
+    kept.write_text(kept.read_text().replace(reproduction.MODEL, "older"))
+    monkeypatch.setattr(reproduction.regenerate, "STUDIES", tmp_path)
+    monkeypatch.setattr(secnvm, "sweep", None)
+    part = reproduction.parts.Part(title="Tiny")
+    reproduction.regenerate.folder("tiny", part, work, tmp_path, redraw=True)
+    assert (tmp_path / "tiny/README.md").read_text().endswith("model older.\n")
+
+
+def test_a_benchmark_replaces_only_its_own_section(
+    root, reproduction, tmp_path, monkeypatch
+):
+    performance = reproduction.performance
+    files = (root / "scripts/benchmarks").glob("[!_]*.py")
+    assert set(performance.SECTIONS) == {each.stem for each in files}
+    monkeypatch.setattr(performance, "_measure", lambda _, scale, __: f"### {scale}")
+    for scale, name in enumerate(("kv", "crash", "kv")):
+        performance.write(tmp_path, name, scale, None)
+    page = (tmp_path / "performance/README.md").read_text()
+    assert page.split("\n## ")[1:] == [
+        "Crashes\n\n### 1\n",
+        "Key-value store\n\n### 2\n",
+    ]
+
+
+def test_the_rivals_page_says_where_an_order_breaks(reproduction):
+    order = importlib.import_module("reproduction.pages.rivals").order
+    assert order("abc", {"x": "abc".index}) == "The order is the paper's."
+    assert order("abc", {"x": "abc".index, "y": "acb".index}).endswith(
+        ': `b` is not ahead of `c` under "y".'
+    )
+
+
+def rows_of(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_readmes_errors_against_gem5_are_those_of_the_results(root):
+    rows = rows_of(root / "results/engines/engines.csv")
+    traced, recorded = (
+        [
+            abs(float(row[f"{source}_slowdown"]) / float(row["gem5_slowdown"]) - 1)
+            for row in rows
+            if row["scheme"] != "insecure"
+        ]
+        for source in ("valgrind", "recording")
+    )
+    readme = " ".join((root / "README.md").read_text().split())
+    assert re.search(r"gem5's by .*? \(\[accuracy", readme)[0] == (
+        f"gem5's by {statistics.fmean(traced):.1%} on average, and by "
+        f"{max(traced):.0%} at worst. From traces that gem5 had recorded, the worst "
+        f"was {max(recorded):.0%} ([accuracy"
+    )
+
+
+def test_the_readmes_demo_is_within_the_intervals_of_the_results(root):
+    """They are two recordings of one program, so their samples differ."""
+    readme = (root / "README.md").read_text()
+    shown = dict(re.findall(r"^(\w+) +\w+ +\w+ +([\d.]+)x ", readme, re.M))
+    inside = {
+        row["scheme"]: float(row["slowdown_low"])
+        <= float(shown[row["scheme"]])
+        <= float(row["slowdown_high"])
+        for row in rows_of(root / "results/plp/programs.csv")
+        if (row["workload"], row["reading"]) == ("bzip2", "defaults")
+    }
+    assert inside == dict.fromkeys(("sp", "pipeline", "o3", "coalescing"), True)

@@ -1,20 +1,20 @@
 """Replay against gem5.
 
-gem5's runs are kept, so a second call only replays; delete their folder after
-a change to the model or to the gem5 extension.
+gem5's runs are kept for each model, so a second call only replays; delete their
+folder after a change to the gem5 extension, which is no part of the model's hash.
 """
 
 import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from reproduction import ROOT, needed
+from reproduction import MADE_WITH, MODEL, ROOT, needed
 from secnvm.core.files import atomic_output
 from secnvm.gem5.binary import find_gem5
 
 from . import loops, report, runs
 
-KEPT = ROOT / "build/engines"
+KEPT = ROOT / "build/engines" / MODEL
 
 
 def compare(
@@ -32,15 +32,15 @@ def compare(
                 "valgrind": runs.from_valgrind(workload, params),
             }
             rows += report.rows_of(workload, sources)
-    origin = f"Made by `{command}`, with gem5 {', '.join(versions)}."
+    origin = f"Made by `{command}`, with {MADE_WITH}; gem5 {', '.join(versions)}."
     return report.page(rows, origin), rows
 
 
-def write(output: Path, keep: Path = KEPT) -> str:
+def write(output: Path) -> None:
     with needed():
         find_gem5()
-    page, rows = compare(runs.WORKLOADS, {}, keep, "scripts/results engines")
-    with runs.inside(keep, find_gem5()):
+    page, rows = compare(runs.WORKLOADS, {}, KEPT, "scripts/results engines")
+    with runs.inside(KEPT, find_gem5()):
         page += "\n" + "\n\n".join(loops.sections()) + "\n"
     folder = output / "engines"
     folder.mkdir(exist_ok=True)
@@ -53,4 +53,3 @@ def write(output: Path, keep: Path = KEPT) -> str:
         table = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         table.writeheader()
         table.writerows(rows)
-    return page
