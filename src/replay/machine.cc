@@ -239,23 +239,8 @@ void
 Machine::warm(const WarmBatch &batch)
 {
     batch.addTo(coreStats);
-    memory.countStores(batch.repeatedStores);
-    memory.expectStores(batch.persistentStores);
-    for (const WarmStep &step : batch.steps) {
-        if (step.kind == WarmStep::Store) {
-            port.noteStore(step.addr);
-            memory.store(0, {step.addr, step.size, step.stack});
-        } else if (step.kind == WarmStep::Read) {
-            port.read(step.addr, [] {});
-            events.runAll();
-        } else if (step.kind == WarmStep::WriteBack) {
-            port.writeBack(step.addr, [] {});
-        } else if (step.kind == WarmStep::Flush) {
-            memory.flush(0, step.addr);
-        } else {
-            memory.fence(0);
-        }
-    }
+    port.noteWarming(batch.model);
+    memory.warm(batch.model);
 }
 
 Cycles

@@ -56,6 +56,8 @@ Hierarchy::lookUp(Access &access, AccessBatch &out)
     if (l1.touch(lineOf(access.addr), write)) {
         if (flushedAny && write && l1.setReadOnly(lineOf(access.addr), false))
             access.flags |= Access::Upgrade;
+        access.plainHit =
+            access.flags <= Record::Stack && access.op != Op::Prefetch;
         return;
     }
     access.level = fill(lineOf(access.addr), write, out.writeBacks);

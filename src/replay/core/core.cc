@@ -37,11 +37,11 @@ Core::feed(const AccessBatch &batch)
 }
 
 inline void
-Core::stallUntil(Ticks time, Stall cause)
+Core::stallUntil(Pace &at, Ticks time, Stall cause)
 {
-    if (time > front) {
-        stalled[static_cast<unsigned>(cause)] += time - front;
-        front = time;
+    if (time > at.front) {
+        stalled[static_cast<unsigned>(cause)] += time - at.front;
+        at.front = time;
     }
 }
 
@@ -67,43 +67,42 @@ Core::deliver(const Access &access)
     const Timing timing = timingOf(access);
     dispatchStep = retireStep;
     if (timing.microOps != 0)
-        recent.push({position, front});
-    position += timing.microOps;
+        recent.push({pace.position, pace.front});
+    pace.position += timing.microOps;
     extraOps += uint64_t(timing.microOps) - access.instructions;
     while (!recent.empty() &&
-           recent.front().position + FrontEndOps <= position)
+           recent.front().position + FrontEndOps <= pace.position)
         deliveredAt = std::max(deliveredAt, recent.pop().time);
     deliveredAt += timing.gap * TicksPerCycle;
 
-    front += timing.microOps * dispatchStep;
+    pace.front += timing.microOps * dispatchStep;
     if (std::exchange(redirected, false))
-        stallUntil(deliveredAt, Stall::Branch);
-    front = std::max(front, deliveredAt);
+        stallUntil(pace, deliveredAt, Stall::Branch);
+    pace.front = std::max(pace.front, deliveredAt);
 }
 
 // When an instruction retires if nothing holds up those since the latest.
 inline Core::Ticks
-Core::turnOf(uint64_t instruction) const
+Core::turnOf(const Pace &at, uint64_t instruction) const
 {
-    return retiredAt + (instruction - retiredPosition) * retireStep;
+    return at.retiredAt + (instruction - at.retiredPosition) * retireStep;
 }
 
-inline Core::Ticks
-Core::retire(uint64_t instruction, Ticks ready, Stall cause)
+[[gnu::always_inline]] inline Core::Ticks
+Core::retire(Pace &at, uint64_t instruction, Ticks ready, Stall cause)
 {
-    const Ticks turn = turnOf(instruction);
-    retireCause = ready > turn ? cause : retireCause;
-    retiredAt = std::max(turn, ready);
-    retiredPosition = instruction;
+    const Ticks turn = turnOf(at, instruction);
+    at.retireCause = ready > turn ? cause : at.retireCause;
+    at.retiredAt = std::max(turn, ready);
+    at.retiredPosition = instruction;
 
     // The instruction `window` later enters once this one has retired. That
     // matters only if the core would otherwise get there sooner.
     const uint64_t admitted = instruction + window;
-    if (retiredAt + position * dispatchStep >
-            front + admitted * dispatchStep &&
+    if (at.retiredAt > at.front + (admitted - at.position) * dispatchStep &&
         ready > turn)
-        addLimit({admitted, retiredAt, retireCause});
-    return retiredAt;
+        addLimit({admitted, at.retiredAt, at.retireCause});
+    return at.retiredAt;
 }
 
 // One for each instruction, however many accesses it makes.
@@ -117,18 +116,17 @@ Core::addLimit(const Limit &limit)
 }
 
 [[gnu::always_inline]] inline void
-Core::retireLoad(uint64_t instruction)
+Core::retireLoad(Pace &at, uint64_t instruction, Load &load)
 {
-    Load &load = recentLoads[loadsRetired++];
-    load.retireAt = retire(instruction, load.time, Stall::Load);
-    load.cause = retireCause;
+    load.retireAt = retire(at, instruction, load.time, Stall::Load);
+    load.cause = at.retireCause;
 }
 
-inline void
-Core::retireStore(uint64_t instruction, Ticks entered_at)
+[[gnu::always_inline]] inline void
+Core::retireStore(Pace &at, uint64_t instruction, Ticks entered_at)
 {
-    stores.commit(
-        roundUp(retire(instruction, entered_at + ResultDelay, Stall::Load)));
+    stores.commit(roundUp(
+        retire(at, instruction, entered_at + ResultDelay, Stall::Load)));
 }
 
 void
@@ -139,16 +137,16 @@ Core::retireResolved()
         if (oldest.op == Op::Load) {
             if (!recentLoads[loadsRetired].resolved)
                 return;
-            retireLoad(oldest.position);
+            retireLoad(pace, oldest.position, recentLoads[loadsRetired++]);
         } else if (oldest.op == Op::Fence) {
             // It retires only when the store buffer has got to it.
             if (!std::exchange(fenceCommitted, true)) {
                 stores.commit(roundUp(std::max(
-                    turnOf(oldest.position), oldest.enteredAt + ResultDelay)));
+                    turnOf(pace, oldest.position), oldest.enteredAt + ResultDelay)));
             }
             return;
         } else {
-            retireStore(oldest.position, oldest.enteredAt);
+            retireStore(pace, oldest.position, oldest.enteredAt);
         }
     }
 }
@@ -161,8 +159,8 @@ Core::endFence()
     const Ticks now = ticks(uncore.events.now());
     Load &fence = recentLoads[loadsRetired++];
     fence.retireAt =
-        retire(unretired.pop().position, now + FenceDelay, Stall::Fence);
-    fence.cause = retireCause;
+        retire(pace, unretired.pop().position, now + FenceDelay, Stall::Fence);
+    fence.cause = pace.retireCause;
     resolve(fence, now);
     retireResolved();
 }
@@ -198,21 +196,21 @@ Core::resolve(Load &load, Ticks data_at)
 inline bool
 Core::makeRoom()
 {
-    while (!limits.empty() && limits.front().position <= position) {
+    while (!limits.empty() && limits.front().position <= pace.position) {
         const Limit limit = limits.pop();
-        stallUntil(limit.time + (position - limit.position) * dispatchStep,
+        stallUntil(pace, limit.time + (pace.position - limit.position) * dispatchStep,
                    limit.cause);
     }
-    return unretired.empty() || unretired.front().position + window > position;
+    return unretired.empty() || unretired.front().position + window > pace.position;
 }
 
 // The load that an access depends on. Without one, the load whose entry is
 // next to be taken stands in: it has retired, so it can delay no other load.
 inline Core::Load &
-Core::producer(const Access &access)
+Core::producer(const Access &access, uint64_t taken)
 {
     const uint64_t back = access.dependence - uint64_t(1);
-    return recentLoads[loads - 1 - std::min(back, loadQueue - 1)];
+    return recentLoads[taken - 1 - std::min(back, loadQueue - 1)];
 }
 
 inline bool
@@ -221,18 +219,10 @@ Core::dispatchLoad(const Access &access)
     if (loads - loadsRetired == loadQueue)
         return false;
     const Load &replaced = recentLoads[loads - loadQueue];
-    stallUntil(replaced.retireAt, replaced.cause);
+    stallUntil(pace, replaced.retireAt, replaced.cause);
     stats.loads++;
     stats.l1Accesses++;
-
-    if (access.level != Level::L1 || !unretired.empty() ||
-        access.flags & Record::Timed || misses.find(access.addr).pending()) {
-        enterLoad(access);
-    } else {
-        const Ticks issue_at = std::max(front, producer(access).time);
-        recentLoads[loads++].time = issue_at + l1Hit + ResultDelay;
-        retireLoad(position);
-    }
+    enterLoad(access);
     return true;
 }
 
@@ -245,10 +235,10 @@ Core::sourceOf(const Access &load)
         const std::optional<uint64_t> fence = stores.fenceAheadOfSource(load);
         if (fence &&
             (load.dependence == 0 || load.dependence > loads - *fence ||
-             producer(load).resolved))
+             producer(load, loads).resolved))
             return recentLoads[*fence];
     }
-    return producer(load);
+    return producer(load, loads);
 }
 
 // The general case of a load: it, or something older, may be waiting.
@@ -260,7 +250,7 @@ Core::enterLoad(const Access &access)
     Load &load = recentLoads[number];
     load = Load();
     const Timing timing = timingOf(access);
-    load.time = front + timing.wait * TicksPerCycle;
+    load.time = pace.front + timing.wait * TicksPerCycle;
     load.afterLoad = timing.afterLoad;
     load.resolved = false;
     if (access.level != Level::L1) {
@@ -271,7 +261,7 @@ Core::enterLoad(const Access &access)
             load.line = {};
     }
 
-    unretired.push({position, front, Op::Load});
+    unretired.push({pace.position, pace.front, Op::Load});
     if (!source.resolved) {
         load.nextDependent = std::exchange(source.firstDependent, number);
         return;
@@ -291,7 +281,7 @@ Core::dispatchStore(const Access &access)
     const Cycles room = stores.roomAt();
     if (room == Cycles::never())
         return false;
-    stallUntil(ticks(room), Stall::StoreBuffer);
+    stallUntil(pace, ticks(room), Stall::StoreBuffer);
 
     stats.l1Accesses +=
         access.op == Op::Store && !(access.flags & Record::NonTemporal);
@@ -302,9 +292,9 @@ Core::dispatchStore(const Access &access)
         nextVictim += access.writeBacks;
     }
     if (unretired.empty() && access.op != Op::Fence) {
-        retireStore(position, front);
+        retireStore(pace, pace.position, pace.front);
     } else {
-        unretired.push({position, front, access.op});
+        unretired.push({pace.position, pace.front, access.op});
         if (unretired.size() == 1)
             retireResolved();
     }
@@ -318,7 +308,7 @@ Core::dispatchFence(const Access &access)
         stores.roomAt() == Cycles::never())
         return false;
     const Load &replaced = recentLoads[loads - loadQueue];
-    stallUntil(replaced.retireAt, replaced.cause);
+    stallUntil(pace, replaced.retireAt, replaced.cause);
     Access numbered = access;
     numbered.addr = loads;
     Load &fence = recentLoads[loads++];
@@ -332,9 +322,9 @@ bool
 Core::mispredict(const Access &access)
 {
     const Timing timing = timingOf(access);
-    Ticks found_at = front + timing.wait * TicksPerCycle;
+    Ticks found_at = pace.front + timing.wait * TicksPerCycle;
     if (access.dependence != 0 && access.dependence <= loadQueue) {
-        const Load &source = producer(access);
+        const Load &source = producer(access, loads);
         if (!source.resolved)
             return false;
         found_at =
@@ -342,8 +332,8 @@ Core::mispredict(const Access &access)
     }
     // A recorded penalty is in the gap of the next access.
     redirected = access.flags & Record::Timed;
-    stallUntil(found_at + (redirected ? 0 : mispredictPenalty), Stall::Branch);
-    deliveredAt = front;
+    stallUntil(pace, found_at + (redirected ? 0 : mispredictPenalty), Stall::Branch);
+    deliveredAt = pace.front;
     stats.mispredicts++;
     return true;
 }
@@ -354,7 +344,7 @@ Core::fetch(const Access &access)
     if (!fetching.fill) {
         stats.l1Accesses++;
         fetching = noteMiss(access);
-        misses.await(fetching, roundUp(front), [this] {
+        misses.await(fetching, roundUp(pace.front), [this] {
             fetchedAt = ticks(uncore.events.now());
             loadsWoken++;
         });
@@ -362,8 +352,8 @@ Core::fetch(const Access &access)
     if (fetching.pending())
         return false;
     fetching = {};
-    stallUntil(fetchedAt, Stall::Fetch);
-    deliveredAt = front;
+    stallUntil(pace, fetchedAt, Stall::Fetch);
+    deliveredAt = pace.front;
     return true;
 }
 
@@ -373,7 +363,7 @@ Core::prefetch(const Access &access)
     stats.l1Accesses++;
     if (access.level != Level::L1) {
         misses.await(noteMiss(access),
-                     roundUp(front) + Cycles(timingOf(access).wait), [] {});
+                     roundUp(pace.front) + Cycles(timingOf(access).wait), [] {});
     }
 }
 
@@ -396,15 +386,65 @@ Core::dispatch(const Access &access)
     return true;
 }
 
+// Most accesses are loads and stores that find their line in L1 and room in
+// the core, with nothing unretired ahead of them. This takes those, as
+// dispatch() would, and stops before any other.
+inline void
+Core::takeHits()
+{
+    Pace at = pace;
+    uint64_t taken = loads;
+    const uint64_t stores_before = stores.taken();
+    const bool misses_pending = misses.anyPending();
+    const Access *access = next;
+    for (; access != last; access++) {
+        const uint64_t position = at.position + access->instructions;
+        if (!access->plainHit ||
+            (!limits.empty() && limits.front().position <= position) ||
+            (misses_pending && misses.find(access->addr).pending()))
+            break;
+        if (access->op == Op::Load) {
+            at.position = position;
+            at.front += access->instructions * dispatchStep;
+            const Load &replaced = recentLoads[taken - loadQueue];
+            stallUntil(at, replaced.retireAt, replaced.cause);
+            const Ticks issue_at =
+                std::max(at.front, producer(*access, taken).time);
+            Load &load = recentLoads[taken++];
+            load.time = issue_at + l1Hit + ResultDelay;
+            retireLoad(at, position, load);
+        } else {
+            const Cycles room = stores.roomAt();
+            if (room == Cycles::never())
+                break;
+            at.position = position;
+            at.front += access->instructions * dispatchStep;
+            stallUntil(at, ticks(room), Stall::StoreBuffer);
+            stores.push(*access, values, {});
+            retireStore(at, position, at.front);
+        }
+    }
+    stats.loads += taken - loads;
+    stats.l1Accesses += taken - loads + stores.taken() - stores_before;
+    pace = at;
+    loads = loadsRetired = taken;
+    next = access;
+}
+
 bool
 Core::run()
 {
     for (; next != last; next++) {
+        if (!counted && next->plainHit && unretired.empty()) {
+            takeHits();
+            if (next == last)
+                break;
+        }
         if (!counted && next->flags & Record::Timed) {
             deliver(*next);
         } else if (!counted) {
-            position += next->instructions;
-            front += next->instructions * dispatchStep;
+            pace.position += next->instructions;
+            pace.front += next->instructions * dispatchStep;
         }
         counted = !dispatch(*next);
         if (counted)
@@ -428,35 +468,35 @@ Cycles
 Core::idleUntil(Cycles when)
 {
     const Cycles before = horizon();
-    stallUntil(ticks(when), Stall::Load);
+    stallUntil(pace, ticks(when), Stall::Load);
     return horizon() - before;
 }
 
 Cycles
 Core::finishTime() const
 {
-    return std::max(roundUp(std::max(front, turnOf(position))),
+    return std::max(roundUp(std::max(pace.front, turnOf(pace, pace.position))),
                     stores.freeAt());
 }
 
 Cycles
 Core::account()
 {
-    uint64_t busy = (roundUp(front) - accounted).count();
+    uint64_t busy = (roundUp(pace.front) - accounted).count();
     for (unsigned cause = 0; cause < NumStalls; cause++) {
         *stats.stallCycles[cause] += stalled[cause] / TicksPerCycle;
         busy -= stalled[cause] / TicksPerCycle;
         stalled[cause] %= TicksPerCycle;
     }
     stats.busyCycles += busy;
-    return accounted = roundUp(front);
+    return accounted = roundUp(pace.front);
 }
 
 void
 Core::restart(Cycles when)
 {
-    position = retiredPosition = extraOps = 0;
-    front = retiredAt = deliveredAt = ticks(when);
+    pace.position = pace.retiredPosition = extraOps = 0;
+    pace.front = pace.retiredAt = deliveredAt = ticks(when);
     accounted = when;
     recent = {};
     limits = {};

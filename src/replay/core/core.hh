@@ -49,7 +49,7 @@ class Core
     Cycles
     horizon() const
     {
-        return Cycles(front / TicksPerCycle);
+        return Cycles(pace.front / TicksPerCycle);
     }
 
     StoreBuffer &
@@ -75,7 +75,7 @@ class Core
     uint64_t
     instructions() const
     {
-        return position - extraOps;
+        return pace.position - extraOps;
     }
 
     // Divides the cycles since the last call or restart() among the
@@ -139,6 +139,20 @@ class Core
         Ticks time = 0;
     };
 
+    // How far the window's two ends have got. It is one value so that
+    // takeHits() can keep it in the host's registers.
+    struct Pace
+    {
+        // The latest instruction, and when it entered the window. Where a
+        // trace has micro-ops, all positions count those.
+        uint64_t position = 0;
+        Ticks front = 0;
+        // The latest instruction whose retirement is known.
+        uint64_t retiredPosition = 0;
+        Ticks retiredAt = 0;
+        Stall retireCause = Stall::Load;
+    };
+
     static Ticks
     ticks(Cycles time)
     {
@@ -150,6 +164,7 @@ class Core
         return Cycles((time + TicksPerCycle - 1) / TicksPerCycle);
     }
 
+    void takeHits();
     // Those that return false have changed nothing that a second call repeats.
     bool dispatch(const Access &access);
     bool makeRoom();
@@ -162,19 +177,19 @@ class Core
     Timing timingOf(const Access &access) const;
     void deliver(const Access &access);
     void prefetch(const Access &access);
-    void stallUntil(Ticks time, Stall cause);
+    void stallUntil(Pace &at, Ticks time, Stall cause);
     MissUnit::Ticket noteMiss(const Access &access);
-    Load &producer(const Access &access);
+    Load &producer(const Access &access, uint64_t taken);
     Load &sourceOf(const Access &load);
     void enterLoad(const Access &access);
     void issue(Load &load);
     void resolve(Load &load, Ticks data_at);
 
-    Ticks turnOf(uint64_t instruction) const;
-    Ticks retire(uint64_t instruction, Ticks ready, Stall cause);
+    Ticks turnOf(const Pace &at, uint64_t instruction) const;
+    Ticks retire(Pace &at, uint64_t instruction, Ticks ready, Stall cause);
     void addLimit(const Limit &limit);
-    void retireLoad(uint64_t instruction);
-    void retireStore(uint64_t instruction, Ticks entered_at);
+    void retireLoad(Pace &at, uint64_t instruction, Load &load);
+    void retireStore(Pace &at, uint64_t instruction, Ticks entered_at);
     void retireResolved();
     void endFence();
 
@@ -193,14 +208,12 @@ class Core
     const Access *last = nullptr;
     const Addr *nextVictim = nullptr;
     const uint8_t *values = nullptr;
-    // The instructions of *next are already in `position` and `front`.
+    // The instructions of *next are already in `pace`.
     bool counted = false;
 
-    // The latest instruction, and when it entered the window. Where a trace
-    // has micro-ops, all positions count those, which adds `extraOps`.
-    uint64_t position = 0;
+    Pace pace;
+    // The micro-ops in pace.position, less their instructions.
     uint64_t extraOps = 0;
-    Ticks front = 0;
     // What account() has got to, and the stalls since.
     Cycles accounted;
     std::array<Ticks, NumStalls> stalled{};
@@ -217,10 +230,6 @@ class Core
     Ring<Unretired> unretired;
     unsigned openFences = 0;
     bool fenceCommitted = false;
-    // The latest instruction whose retirement is known.
-    uint64_t retiredPosition = 0;
-    Ticks retiredAt = 0;
-    Stall retireCause = Stall::Load;
     // Only those that may yet stall the core, which few retirements do.
     Ring<Limit> limits;
 

@@ -40,13 +40,24 @@ class MemoryPort
 
     // The caches see accesses a little earlier than they complete, and so in
     // another order. A flush can then find a line clean whose last store no
-    // write-back has carried yet. Where that would lose a persist, these two
-    // tell.
+    // write-back has carried yet. Where that would lose a persist, these
+    // three tell.
     void
     noteStore(Addr addr)
     {
         if (tracksStores)
             stored[lineOf(addr)] = true;
+    }
+    void
+    noteWarming(const WarmSteps &batch)
+    {
+        for (size_t i = 0; tracksStores && i < batch.steps.size(); i++) {
+            const WarmStep &step = batch.steps[i];
+            if (step.kind == WarmStep::Store)
+                noteStore(step.addr);
+            else if (step.kind == WarmStep::WriteBack)
+                stored.erase(lineOf(step.addr));
+        }
     }
     bool
     lacksStores(Addr addr) const

@@ -63,12 +63,18 @@ class MissUnit
     Ticket add(const Access &access, const Addr *victims,
                uint64_t older_stores);
 
+    bool
+    anyPending() const
+    {
+        return !latest.empty();
+    }
+
     // For an access that hit in L1's tags.
     Ticket
     find(Addr addr) const
     {
         const Ticket *ticket =
-            latest.empty() ? nullptr : latest.find(lineOf(addr));
+            anyPending() ? latest.find(lineOf(addr)) : nullptr;
         return ticket ? *ticket : Ticket();
     }
 

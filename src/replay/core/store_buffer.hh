@@ -69,7 +69,7 @@ class StoreBuffer
     void shift(Cycles delay);
 
     // `values` is its batch's.
-    void
+    [[gnu::always_inline]] void
     push(const Access &access, const uint8_t *values, MissUnit::Ticket line)
     {
         if (access.flags & Record::HasValue)

@@ -122,7 +122,7 @@ Sampler::next(Piece &piece)
             plan.advance(std::exchange(cellStores, 0));
             piece.endsWindow = piece.treatment == Treatment::Window;
         } else if (piece.treatment != Treatment::Warm || chunk.endsWarmup ||
-                   piece.warm.steps.size() >= MostSteps || !refill()) {
+                   piece.warm.model.steps.size() >= MostSteps || !refill()) {
             break;
         }
     } while (!piece.endsWindow && treatment() == piece.treatment);

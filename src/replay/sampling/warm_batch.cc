@@ -13,13 +13,13 @@ WarmBatch::addRare(const Access &access, const Addr *victims)
     uncachedStores +=
         access.op == Op::Store && access.flags & Record::NonTemporal;
     if (access.level == Level::Memory || access.flags & Access::Partial)
-        steps.push_back({lineOf(access.addr), WarmStep::Read});
+        model.steps.push_back({lineOf(access.addr), WarmStep::Read});
     if (access.op == Op::Flush)
-        steps.push_back({access.addr, WarmStep::Flush});
+        model.steps.push_back({access.addr, WarmStep::Flush});
     else if (access.op == Op::Fence)
-        steps.push_back({0, WarmStep::Fence});
+        model.steps.push_back({0, WarmStep::Fence});
     for (unsigned i = 0; i < access.writeBacks; i++) {
-        steps.push_back({victims[i], WarmStep::WriteBack});
+        model.steps.push_back({victims[i], WarmStep::WriteBack});
         slotOf(victims[i]) = None;
     }
 }
@@ -43,11 +43,10 @@ WarmBatch::addTo(CoreStats &stats) const
 void
 WarmBatch::clear()
 {
-    steps.clear();
+    model.clear();
     byOp = {};
     dirtyLines.fill(None);
-    repeatedStores = persistentStores = uncachedStores = 0;
-    l1Misses = l2Misses = llcMisses = writeBacks = 0;
+    uncachedStores = l1Misses = l2Misses = llcMisses = writeBacks = 0;
 }
 
 } // namespace secnvm::replay

@@ -29,14 +29,13 @@ class WarmBatch
             addRare(access, victims);
         if (access.op != Op::Store)
             return;
-        persistentStores += persists;
+        model.stores++;
+        model.persistentStores += persists;
         const Addr note = persists ? None : lineOf(access.addr);
         if (std::exchange(slotOf(access.addr), note) == lineOf(access.addr) &&
-            !persists) {
-            repeatedStores++;
+            !persists)
             return;
-        }
-        WarmStep &step = steps.emplace_back();
+        WarmStep &step = model.steps.emplace_back();
         step.addr = access.addr;
         step.size = access.size;
         step.stack = access.flags & Record::Stack;
@@ -47,11 +46,8 @@ class WarmBatch
 
     void clear();
 
-    std::vector<WarmStep> steps;
-    // Stores that need not persist, to a line that such a store left dirty.
-    // They change nothing, and are most stores, so they have no step.
-    uint64_t repeatedStores = 0;
-    uint64_t persistentStores = 0;
+    // It leaves out the stores that change nothing, which are most.
+    WarmSteps model;
 
   private:
     // No line has this address.
@@ -64,7 +60,7 @@ class WarmBatch
     }
     void addRare(const Access &access, const Addr *victims);
 
-    // Some of those lines.
+    // Some lines that a store has left dirty which need not persist.
     std::array<Addr, 128> dirtyLines{};
     std::array<uint64_t, workloads::NumOps> byOp{};
     uint64_t uncachedStores = 0;

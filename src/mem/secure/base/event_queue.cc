@@ -23,8 +23,6 @@ EventQueue::runNext()
         spare = &first;
     }
     occupied[index / 64] &= ~(uint64_t(1) << index % 64);
-    if (occupied[index / 64] == 0)
-        occupiedWords &= ~(uint64_t(1) << index / 64);
     earliest = findEarliest();
 }
 
@@ -66,17 +64,15 @@ EventQueue::pullDistant()
 [[gnu::always_inline]] inline Cycles
 EventQueue::findEarliest() const
 {
-    if (occupiedWords == 0)
-        return distant.empty() ? Cycles::never() : distant.begin()->first;
-
-    const unsigned index = clock.count() % Slots;
-    if (const uint64_t rest = occupied[index / 64] >> index % 64)
+    const uint64_t now = clock.count();
+    if (const uint64_t rest = occupied[now % Slots / 64] >> now % 64)
         return clock + Cycles(__builtin_ctzll(rest));
-
-    const uint64_t later = occupiedWords & (~uint64_t(1) << index / 64);
-    const unsigned word = __builtin_ctzll(later ? later : occupiedWords);
-    const unsigned found = word * 64 + __builtin_ctzll(occupied[word]);
-    return clock + Cycles((found - index) % Slots);
+    // The last word is the first again, whose lower bits are a lap ahead.
+    for (uint64_t word = now / 64 + 1; word <= (now + Slots) / 64; word++) {
+        if (const uint64_t bits = occupied[word % occupied.size()])
+            return Cycles(word * 64 + __builtin_ctzll(bits));
+    }
+    return distant.empty() ? Cycles::never() : distant.begin()->first;
 }
 
 } // namespace secnvm

@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "mem/secure/base/callback.hh"
 #include "mem/secure/base/errors.hh"
@@ -136,14 +137,11 @@ class EventQueue
 
         const unsigned index = when.count() % Slots;
         Node *&last = wheel[index];
-        if (last) {
-            node.next = last->next;
-            last->next = &node;
-        } else {
-            node.next = &node;
-            occupied[index / 64] |= uint64_t(1) << index % 64;
-            occupiedWords |= uint64_t(1) << index / 64;
-        }
+        // The host could not predict a branch on whether it is the first.
+        Node &before = last ? *last : node;
+        node.next = &node;
+        node.next = std::exchange(before.next, &node);
+        occupied[index / 64] |= uint64_t(1) << index % 64;
         last = &node;
         return node.callback;
     }
@@ -165,7 +163,6 @@ class EventQueue
     Cycles earliest = Cycles::never();
     uint64_t patience = ~uint64_t(0);
     Node *spare = nullptr;
-    uint64_t occupiedWords = 0;
     std::deque<Node> nodes;
     std::multimap<Cycles, Callback> distant;
     std::array<uint64_t, Slots / 64> occupied{};

@@ -61,6 +61,14 @@ class MemoryDevice
         return {};
     }
 
+    // Between the windows of a sampled run, when no write is refused.
+    virtual void
+    writeUntimed(Addr line, BlockKind kind, uint64_t times)
+    {
+        while (times-- > 0)
+            tryWrite(line, kind);
+    }
+
     // For sampled runs. The second, on an idle device, brings back the writes
     // that were queued at the first.
     virtual void

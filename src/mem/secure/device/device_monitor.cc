@@ -106,12 +106,18 @@ DeviceMonitor::tryWrite(Addr line, BlockKind kind)
 {
     if (!warming && !device.tryWrite(line, kind))
         return false;
-    wear.add(line, kind);
-    if (cellWrites)
-        ++*cellWrites;
+    writeUntimed(line, kind, 1);
     if (!exports.empty())
         record(line, true);
     return true;
+}
+
+void
+DeviceMonitor::writeUntimed(Addr line, BlockKind kind, uint64_t times)
+{
+    wear.add(line, kind, times);
+    if (cellWrites)
+        *cellWrites += times;
 }
 
 double

@@ -42,14 +42,14 @@ class WearCounter
     {}
 
     void
-    add(Addr line, BlockKind kind)
+    add(Addr line, BlockKind kind, uint64_t times = 1)
     {
         Recent &entry =
             recent[(line / LineBytes ^ line >> 18) % recent.size()];
         if (entry.line != line)
             replace(entry, line);
         uint64_t &most = *hottest[static_cast<unsigned>(kind)];
-        most = std::max(most, ++entry.count);
+        most = std::max(most, entry.count += times);
     }
 
   private:

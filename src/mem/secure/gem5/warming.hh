@@ -6,7 +6,6 @@
 #define SECNVM_GEM5_WARMING_HH
 
 #include <memory>
-#include <vector>
 
 #include "mem/secure/device/device_monitor.hh"
 #include "mem/secure/gem5/model_clock.hh"
@@ -46,8 +45,7 @@ class Warming
     ModelClock &clock;
     const std::unique_ptr<secnvm::nvmm::SecureMemory> &model;
     secnvm::DeviceMonitor *device = nullptr;
-    std::vector<Step> steps;
-    uint64_t persistentStores = 0;
+    secnvm::WarmSteps batch;
 };
 
 } // namespace gem5

@@ -183,6 +183,13 @@ class Observers
     add(Observer &observer)
     {
         observers.push_back(&observer);
+        watched = true;
+    }
+
+    bool
+    any() const
+    {
+        return watched;
     }
 
     template <typename... Declared, typename... Given>
@@ -190,14 +197,26 @@ class Observers
     notify(void (Observer::*event)(Declared...),
            const Given &...arguments) const
     {
-        if (__builtin_expect(observers.empty(), 1))
-            return;
-        for (Observer *observer : observers)
-            (observer->*event)(arguments...);
+        if (__builtin_expect(watched, 0))
+            Call<Declared...>::all(*this, event, arguments...);
     }
 
   private:
+    // Out of line, so that a run with no observer pays only for the test.
+    template <typename... Declared>
+    struct Call
+    {
+        [[gnu::noinline]] static void
+        all(const Observers &list, void (Observer::*event)(Declared...),
+            Declared... arguments)
+        {
+            for (Observer *observer : list.observers)
+                (observer->*event)(arguments...);
+        }
+    };
+
     std::vector<Observer *> observers;
+    bool watched = false;
 };
 
 } // namespace secnvm::nvmm

@@ -341,11 +341,37 @@ SecureMemory::beginWarming(size_t backlog)
 }
 
 void
-SecureMemory::expectStores(uint64_t count)
+SecureMemory::warm(const WarmSteps &batch)
 {
-    if (model->context.traits.persistency == Persistency::Strict &&
-        model->frontEnd->persistsStores())
-        model->controller.expectCaptures(count);
+    Context &context = model->context;
+    FrontEnd &front_end = *model->frontEnd;
+    const bool stores_persist =
+        context.traits.persistency != Persistency::None &&
+        front_end.persistsStores();
+    front_end.countStores(batch.stores, batch.persistentStores);
+    if (stores_persist && context.traits.persistency == Persistency::Strict)
+        model->controller.expectCaptures(batch.persistentStores);
+    const bool stores_matter = stores_persist || context.observers.any();
+    for (const WarmStep &step : batch.steps) {
+        if (step.kind == WarmStep::Store) {
+            if (!stores_matter)
+                continue;
+            model->checkAddress(step.addr);
+            model->guard([&] {
+                front_end.warmStore({step.addr, step.size, step.stack});
+            });
+        } else if (step.kind == WarmStep::Read) {
+            read(step.addr, [] {});
+            context.events.runAll();
+        } else if (step.kind == WarmStep::WriteBack) {
+            writeBack(step.addr);
+        } else if (step.kind == WarmStep::Flush) {
+            flush(0, step.addr);
+        } else {
+            fence(0);
+        }
+    }
+    model->controller.sendWarmedWrites();
 }
 
 void
@@ -358,12 +384,6 @@ size_t
 SecureMemory::backlog() const
 {
     return model->controller.inFlight();
-}
-
-void
-SecureMemory::countStores(uint64_t count)
-{
-    model->frontEnd->countStores(count);
 }
 
 bool

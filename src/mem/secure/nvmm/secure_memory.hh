@@ -22,6 +22,7 @@
 #include "mem/secure/nvmm/config.hh"
 #include "mem/secure/nvmm/guarantee.hh"
 #include "mem/secure/nvmm/params.hh"
+#include "mem/secure/sampling/warm_step.hh"
 
 namespace secnvm::nvmm
 {
@@ -110,24 +111,21 @@ class SecureMemory
     // its way to idle(), and may be used further.
     void closeEpochs();
 
-    // Between the windows of a sampled run the engine goes on reporting, in
-    // program order, and runs all events after each read. Nothing is then
-    // refused or held, and all lasting state is kept up but the content. Its
-    // device must take no time meanwhile.
+    // Between the windows of a sampled run nothing is refused or held, and all
+    // lasting state is kept up but the content. The device must take no time
+    // meanwhile.
     //
-    // Before that it calls settle(), and runs events until the model is
-    // idle(). Unlike closeEpochs(), that leaves the cores' epochs open.
+    // Before that the engine calls settle(), and runs events until the model
+    // is idle(). Unlike closeEpochs(), that leaves the cores' epochs open.
     void settle();
     // The last `backlog` persists are kept back, and start when warming ends.
     void beginWarming(size_t backlog);
-    // So many persistent stores will come before warming ends, at the least.
-    void expectStores(uint64_t count);
+    // Takes what core 0 and the LLC have done, and runs the events of that.
+    // The longer the batch, the fewer persists have to be kept back meanwhile.
+    void warm(const WarmSteps &batch);
     void endWarming();
     // The persists in flight.
     size_t backlog() const;
-    // Meanwhile the engine may just count stores that need not persist, if
-    // one such has made their line dirty already.
-    void countStores(uint64_t count);
     // Whether warming has included the scheme's own state and writes.
     bool warmedScheme() const;
 

@@ -118,6 +118,7 @@ void
 Controller::endWarming()
 {
     warming = false;
+    warmer.sendWrites();
     while (!held.empty()) {
         const Captured oldest = held.pop();
         start(oldest.line, *oldest.page, oldest.writeBack);

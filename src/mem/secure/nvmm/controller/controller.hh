@@ -42,6 +42,12 @@ class Controller : private WritePendingQueue::Listener
     {
         capturesDue = count;
     }
+    // Until then, the device's counts may lack some of warming's writes.
+    void
+    sendWarmedWrites()
+    {
+        warmer.sendWrites();
+    }
     // Whether warming has kept the scheme's own state up so far.
     bool
     warmedScheme() const

@@ -43,6 +43,15 @@ DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
 }
 
 void
+DevicePort::writeUntimed(Addr line, BlockKind kind, uint64_t times)
+{
+    if (times == 0)
+        return;
+    device.writeUntimed(line, kind, times);
+    writeTraffic.add(kind, times);
+}
+
+void
 DevicePort::writeDurable(Addr line, BlockKind kind, const Callback &accepted)
 {
     if (blocked || !writes.empty() || !send(line, kind, nullptr)) {
@@ -66,9 +75,7 @@ DevicePort::send(Addr line, BlockKind kind, const Callback *read_done)
         context.stalls.begin(StallClock::DeviceFull);
         return false;
     }
-    Traffic &traffic = is_write ? writeTraffic : readTraffic;
-    traffic.total++;
-    ++*traffic.byKind[static_cast<unsigned>(kind)];
+    (is_write ? writeTraffic : readTraffic).add(kind, 1);
     context.observers.notify(&Observer::deviceAccessed, line, kind, is_write);
     return true;
 }

@@ -23,6 +23,8 @@ class DevicePort
 
     // `accepted`, if given, may run before this returns.
     void write(Addr line, BlockKind kind, const Callback &accepted = {});
+    // While warming: so many writes of one block, which no observer hears of.
+    void writeUntimed(Addr line, BlockKind kind, uint64_t times);
 
     // For a block that counts as durable already, and has no WPQ entry. What
     // holds it meanwhile has no limit, and is billed at its fullest.
@@ -47,6 +49,13 @@ class DevicePort
     struct Traffic
     {
         Traffic(Stats &stats, const std::string &name);
+
+        void
+        add(BlockKind kind, uint64_t requests)
+        {
+            total += requests;
+            *byKind[static_cast<unsigned>(kind)] += requests;
+        }
 
         uint64_t &total;
         std::array<uint64_t *, NumBlockKinds> byKind{};

@@ -56,9 +56,8 @@ FrontEnd::FrontEnd(const Needs &needs)
 bool
 FrontEnd::store(unsigned core, const Store &store)
 {
-    const bool persistent = !store.stack || context.config.persistStack;
-    stores++;
-    persistentStores += persistent;
+    const bool persistent = persists(store);
+    countStores(1, persistent);
     // With no persistency, nothing holds a store. This spares the default
     // baseline two virtual calls on each.
     if (context.traits.persistency == Persistency::None) {

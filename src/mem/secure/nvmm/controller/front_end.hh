@@ -31,9 +31,16 @@ class FrontEnd
     // As in SecureMemory.
     bool store(unsigned core, const Store &store);
     void
-    countStores(uint64_t count)
+    countStores(uint64_t all, uint64_t persistent)
     {
-        stores += count;
+        stores += all;
+        persistentStores += persistent;
+    }
+    // While warming, when no store is held. It is not counted.
+    void
+    warmStore(const Store &store)
+    {
+        stored(0, store, persists(store));
     }
     void flush(unsigned core, Addr line);
     void fence(unsigned core);
@@ -79,6 +86,12 @@ class FrontEnd
         uint64_t *heldBy = nullptr;
         Cycles since;
     };
+
+    bool
+    persists(const Store &store) const
+    {
+        return !store.stack || context.config.persistStack;
+    }
 
     std::vector<Wait> waits;
     uint64_t &stores;

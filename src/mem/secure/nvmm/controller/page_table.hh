@@ -138,10 +138,8 @@ struct PageState
     bool
     overflowsNext(Addr line) const
     {
-        if (!minors.format || !minors.format->overflows)
-            return false;
-        LineData block = counterBlock(line);
-        return minors.format->advance(block, line);
+        return minors.format && minors.format->overflows &&
+               minors.format->overflowsNext(counterBlock(line), line);
     }
 
     // Returns true for an overflow.

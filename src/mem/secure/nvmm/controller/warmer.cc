@@ -4,13 +4,11 @@ namespace secnvm::nvmm
 {
 
 inline void
-Warmer::change(MetadataBlock &block, bool write)
+Warmer::change(MetadataBlock &block, bool written)
 {
     if (!block.verified)
         context.events.runAll();
-    if (write)
-        device.write(block.addr, block.kind);
-    else
+    if (!written)
         metadata.markDirty(block);
 }
 
@@ -39,9 +37,36 @@ Warmer::updateTree(const WarmPersist &persist)
             break;
         }
         change(parent, above < persist.treeLevels);
+        if (above < persist.treeLevels)
+            device.write(parent.addr, parent.kind);
         metadata.unpin(*std::exchange(block, &parent));
     }
     metadata.unpin(*block);
+}
+
+void
+Warmer::send(Writes &writes)
+{
+    if (writes.data == 0)
+        return;
+    const Addr line = writes.line;
+    device.writeUntimed(line, BlockKind::Data, writes.data);
+    if (context.organization.counters) {
+        device.writeUntimed(context.layout.counterAddr(line),
+                            BlockKind::Counter, writes.counter);
+    }
+    if (context.organization.macBlocks) {
+        device.writeUntimed(context.layout.macAddr(line), BlockKind::Mac,
+                            writes.mac);
+    }
+    writes = {};
+}
+
+void
+Warmer::sendWrites()
+{
+    for (Writes &writes : unsent)
+        send(writes);
 }
 
 void
@@ -54,7 +79,13 @@ Warmer::write(const WarmPersist &persist)
         change(macs, persist.writeMac);
         metadata.unpin(macs);
     }
-    device.write(persist.line, BlockKind::Data);
+    Writes &writes = unsent[persist.line / LineBytes % unsent.size()];
+    if (writes.line != persist.line)
+        send(writes);
+    writes.line = persist.line;
+    writes.data++;
+    writes.counter += persist.writeCounter;
+    writes.mac += persist.writeMac;
     context.events.runAll();
     if (persist.afterwards) {
         persist.afterwards();

@@ -38,8 +38,10 @@ struct MetadataBlock
     // While it is `cached`: its set times the ways, plus its way.
     unsigned slot = 0;
     uint64_t lastUse = 0;
-    // Where its parent was last found. It may be any block by now.
+    // Where its parent was last found, which may be any block by now, and the
+    // parent's address.
     MetadataBlock *parentHint = nullptr;
+    Addr parentAddr = 0;
 
     // During verification: the pinned parent, and how many of the block's own
     // hash and the parent's verification are outstanding.

@@ -48,6 +48,7 @@ MetadataStore::makeBlock(BlockKind kind, Addr addr, NodeLabel node)
     block.addr = addr;
     block.kind = kind;
     block.node = node;
+    block.parentHint = nullptr;
     block.root =
         kind == BlockKind::Tree && context.organization.roots.stopsAt(node);
     block.cached = context.config.idealMetadata && !block.root;
@@ -77,6 +78,16 @@ MetadataStore::acquireUncached(BlockKind kind, Addr addr, NodeLabel node)
         install(block);
     }
     return block;
+}
+
+MetadataBlock &
+MetadataStore::findParent(MetadataBlock &child)
+{
+    MetadataBlock &parent =
+        acquireNode(context.layout.tree.parent(child.node));
+    child.parentHint = &parent;
+    child.parentAddr = parent.addr;
+    return parent;
 }
 
 MetadataBlock *

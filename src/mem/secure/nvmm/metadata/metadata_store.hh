@@ -27,7 +27,7 @@ class MetadataStore
     MetadataStore(Context &context, DevicePort &device);
 
     // Each pins the block, and starts to fetch it if need be.
-    [[gnu::noinline]] MetadataBlock &
+    MetadataBlock &
     acquireNode(NodeLabel node)
     {
         const bool leaf = node.level == context.layout.tree.levels();
@@ -39,11 +39,8 @@ class MetadataStore
     [[gnu::always_inline]] MetadataBlock &
     acquireParent(MetadataBlock &child)
     {
-        if (hintHolds(child))
-            return hit(nodes, *child.parentHint);
-        child.parentHint =
-            &acquireNode(context.layout.tree.parent(child.node));
-        return *child.parentHint;
+        return hintHolds(child) ? hit(nodes, *child.parentHint)
+                                : findParent(child);
     }
 
     // Whether an update has changed the parent since its cache last took in a
@@ -173,12 +170,11 @@ class MetadataStore
         return kind == BlockKind::Counter ? counters : macs;
     }
 
-    bool
-    hintHolds(const MetadataBlock &child) const
+    static bool
+    hintHolds(const MetadataBlock &child)
     {
         const MetadataBlock *hint = child.parentHint;
-        return hint && hint->cached &&
-               hint->node == context.layout.tree.parent(child.node);
+        return hint && hint->cached && hint->addr == child.parentAddr;
     }
 
     static MetadataBlock &
@@ -201,6 +197,7 @@ class MetadataStore
     MetadataCache &makeCache(uint64_t bytes);
     MetadataBlock &makeBlock(BlockKind kind, Addr addr, NodeLabel node);
     MetadataBlock &acquireUncached(BlockKind kind, Addr addr, NodeLabel node);
+    [[gnu::noinline]] MetadataBlock &findParent(MetadataBlock &child);
     void fetch(MetadataBlock &block);
     void arrive(MetadataBlock &block);
     void passCheck(MetadataBlock &block);

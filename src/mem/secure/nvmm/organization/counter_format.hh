@@ -92,6 +92,14 @@ class CounterFormat
     // for an overflow, which does that to every line that renewed() names.
     virtual bool advance(LineData &block, Addr line) const = 0;
 
+    // What advance() would return. A format may know that without a copy.
+    virtual bool
+    overflowsNext(const LineData &block, Addr line) const
+    {
+        LineData copy = block;
+        return advance(copy, line);
+    }
+
     // From `first` to before `end`, which are multiples of eight.
     struct Slots
     {

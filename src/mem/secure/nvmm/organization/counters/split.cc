@@ -58,6 +58,12 @@ SplitCounters::advance(LineData &block, Addr line) const
     return true;
 }
 
+bool
+SplitCounters::overflowsNext(const LineData &block, Addr line) const
+{
+    return read(block, line).minor == LargestMinor;
+}
+
 void
 SplitCounters::raise(LineData &block, uint64_t major) const
 {

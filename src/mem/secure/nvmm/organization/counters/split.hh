@@ -18,6 +18,7 @@ class SplitCounters final : public CounterFormat
     Counter read(const LineData &block, Addr line) const override;
     void write(LineData &block, Addr line, Counter counter) const override;
     bool advance(LineData &block, Addr line) const override;
+    bool overflowsNext(const LineData &block, Addr line) const override;
     void raise(LineData &block, uint64_t major) const override;
     // Each minor gives up a bit.
     std::unique_ptr<CounterFormat> inTree(unsigned height) const override;
