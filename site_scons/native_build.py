@@ -22,6 +22,8 @@ LANGUAGE_FLAGS = ["-std=c++17", "-Wall", "-Wextra"]
 # A user's plug-in calls the model, yet the model's own calls may be inlined.
 # GCC is slow to inline what is exported, so attributes guide it on the hot paths.
 EXPORTED = ["-fvisibility-inlines-hidden", "-fno-semantic-interposition"]
+# A wide load of fields that were just stored one by one stalls the host.
+OPTIMISED = ["-O3", "-fno-tree-slp-vectorize"]
 
 
 def python_includes() -> list[str]:
@@ -54,7 +56,7 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     core = []
     for folder in sources.core_folders(Path()):
         hidden = [] if folder.is_relative_to("src/mem") else ["-fvisibility=hidden"]
-        core += _unit(env, folder, ["-O3", *hidden])
+        core += _unit(env, folder, [*OPTIMISED, *hidden])
 
     headers = dict(prerequisites.CORE)
     includes = []

@@ -56,12 +56,40 @@ Hierarchy::lookUp(Access &access, AccessBatch &out)
     if (l1.touch(lineOf(access.addr), write)) {
         if (flushedAny && write && l1.setReadOnly(lineOf(access.addr), false))
             access.flags |= Access::Upgrade;
-        access.plainHit =
-            access.flags <= Record::Stack && access.op != Op::Prefetch;
         return;
     }
     access.level = fill(lineOf(access.addr), write, out.writeBacks);
     access.writeBacks = out.writeBacks.size() - before;
+}
+
+// Most records are plain hits. Returns false, and leaves the caches as they
+// were, if it cannot be sure of one.
+[[gnu::always_inline]] inline bool
+Hierarchy::takeHit(const Record &record, AccessBatch &out)
+{
+    const bool write = record.op == Op::Store;
+    if ((!write && record.op != Op::Load) || record.flags > Record::Stack ||
+        record.addr % LineBytes + record.size > LineBytes ||
+        record.size > plainWidth || (write & (flushedAny | !peers.empty())))
+        return false;
+    Seen &seen = lastSeen[record.addr / LineBytes % lastSeen.size()];
+    if (seen.virtualLine != lineOf(record.addr) ||
+        !l1.touchAt(seen.place, seen.line, write)) {
+        const Addr line = lineOf(pages.translate(record.addr));
+        if (!l1.touch(line, write))
+            return false;
+        seen = {lineOf(record.addr), line, l1.placeOf(line)};
+    }
+    Access &access = out.accesses.emplace_back();
+    access.addr = seen.line + record.addr % LineBytes;
+    access.instructions = record.instructions;
+    access.dependence = renumber(record.dependence);
+    access.size = record.size;
+    access.op = record.op;
+    access.flags = record.flags;
+    access.plainHit = true;
+    loadAccesses += !write;
+    return true;
 }
 
 void
@@ -69,44 +97,44 @@ Hierarchy::filter(const Record *first, const Record *last,
                   const std::vector<uint8_t> &values, AccessBatch &out)
 {
     for (const Record *record = first; record != last; record++) {
-        const bool data = record->op == Op::Load || record->op == Op::Store;
-        if (record->flags & Record::Timed) {
-            const uint8_t *end = values.data() + record->value;
-            out.values.insert(out.values.end(), end - sizeof(Timing), end);
-        }
-        if (data &&
-            (record->addr % LineBytes + record->size > LineBytes ||
-             record->size > plainWidth ||
-             record->flags & (Record::HasValue | Record::NonTemporal))) {
-            split(*record, values, out);
-        } else {
-            Access &access = out.accesses.emplace_back();
-            access.instructions = record->instructions;
-            access.value = out.values.size();
-            access.op = record->op;
-            access.flags = record->flags;
-            access.dependence = renumber(record->dependence);
-            if (data) {
-                access.addr = pages.translate(record->addr);
-                access.size = record->size;
-                lookUp(access, out);
-            } else if (record->op == Op::Flush) {
-                access.addr = lineOf(pages.translate(record->addr));
-                order(out);
-            } else if (record->op == Op::Fence) {
-                order(out);
-                lastAccess[loadRecords % RememberedLoads] = loadAccesses;
-                loadRecords += (record->flags & Record::Timed) != 0;
-            } else if (record->op > Op::Mispredict) {
-                access.addr = pages.translate(record->addr);
-                if (record->op == Op::Fetch)
-                    fetch(access, out);
-                else
-                    lookUp(access, out);
-            }
-        }
+        if (!takeHit(*record, out))
+            take(*record, values, out);
         lastAccess[loadRecords % RememberedLoads] = loadAccesses;
         loadRecords += record->op == Op::Load;
+    }
+}
+
+[[gnu::noinline]] void
+Hierarchy::take(const Record &record, const std::vector<uint8_t> &values,
+                AccessBatch &out)
+{
+    if (record.flags & Record::Timed) {
+        const uint8_t *end = values.data() + record.value;
+        out.values.insert(out.values.end(), end - sizeof(Timing), end);
+    }
+    if (record.op == Op::Load || record.op == Op::Store) {
+        split(record, values, out);
+        return;
+    }
+    Access &access = out.accesses.emplace_back();
+    access.instructions = record.instructions;
+    access.value = out.values.size();
+    access.op = record.op;
+    access.flags = record.flags;
+    access.dependence = renumber(record.dependence);
+    if (record.op == Op::Flush) {
+        access.addr = lineOf(pages.translate(record.addr));
+        order(out);
+    } else if (record.op == Op::Fence) {
+        order(out);
+        lastAccess[loadRecords % RememberedLoads] = loadAccesses;
+        loadRecords += (record.flags & Record::Timed) != 0;
+    } else if (record.op > Op::Mispredict) {
+        access.addr = pages.translate(record.addr);
+        if (record.op == Op::Fetch)
+            fetch(access, out);
+        else
+            lookUp(access, out);
     }
 }
 

@@ -53,6 +53,18 @@ class Hierarchy
         uint64_t bytes;
     };
 
+    // A line that has hit in L1, and its place there at the time. It spares
+    // the host two look-ups, of which the second must wait for the first.
+    struct Seen
+    {
+        Addr virtualLine = ~Addr(0);
+        Addr line = 0;
+        uint32_t place = 0;
+    };
+
+    bool takeHit(const Record &record, AccessBatch &out);
+    void take(const Record &record, const std::vector<uint8_t> &values,
+              AccessBatch &out);
     void split(const Record &record, const std::vector<uint8_t> &values,
                AccessBatch &out);
     uint16_t renumber(unsigned dependence) const;
@@ -88,6 +100,7 @@ class Hierarchy
     // The oldest first.
     std::vector<Combining> combining;
     bool flushedAny = false;
+    std::array<Seen, 1024> lastSeen;
     uint64_t loadRecords = 0;
     uint64_t loadAccesses = 0;
     // For each recent load record, the number of its last access.

@@ -30,10 +30,25 @@ class TagArray
     touch(Addr line, bool write)
     {
         Block *block = find(line);
-        if (!block)
+        if (block)
+            use(*block, write);
+        return block;
+    }
+
+    // Where the line was last seen.
+    uint32_t
+    placeOf(Addr line)
+    {
+        return hintFor(line);
+    }
+
+    // As touch(), but looks only in that place.
+    bool
+    touchAt(uint32_t place, Addr line, bool write)
+    {
+        if (!blocks[place].holds(line))
             return false;
-        block->tag |= static_cast<Addr>(write);
-        block->used = ++uses;
+        use(blocks[place], write);
         return true;
     }
 
@@ -104,6 +119,13 @@ class TagArray
             return (tag & ~(Dirty | ReadOnly)) == line;
         }
     };
+
+    void
+    use(Block &block, bool write)
+    {
+        block.tag |= static_cast<Addr>(write);
+        block.used = ++uses;
+    }
 
     uint64_t
     firstOfSet(Addr line) const

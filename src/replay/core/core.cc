@@ -141,8 +141,9 @@ Core::retireResolved()
         } else if (oldest.op == Op::Fence) {
             // It retires only when the store buffer has got to it.
             if (!std::exchange(fenceCommitted, true)) {
-                stores.commit(roundUp(std::max(
-                    turnOf(pace, oldest.position), oldest.enteredAt + ResultDelay)));
+                stores.commit(
+                    roundUp(std::max(turnOf(pace, oldest.position),
+                                     oldest.enteredAt + ResultDelay)));
             }
             return;
         } else {
@@ -198,10 +199,12 @@ Core::makeRoom()
 {
     while (!limits.empty() && limits.front().position <= pace.position) {
         const Limit limit = limits.pop();
-        stallUntil(pace, limit.time + (pace.position - limit.position) * dispatchStep,
-                   limit.cause);
+        stallUntil(
+            pace, limit.time + (pace.position - limit.position) * dispatchStep,
+            limit.cause);
     }
-    return unretired.empty() || unretired.front().position + window > pace.position;
+    return unretired.empty() ||
+           unretired.front().position + window > pace.position;
 }
 
 // The load that an access depends on. Without one, the load whose entry is
@@ -332,7 +335,8 @@ Core::mispredict(const Access &access)
     }
     // A recorded penalty is in the gap of the next access.
     redirected = access.flags & Record::Timed;
-    stallUntil(pace, found_at + (redirected ? 0 : mispredictPenalty), Stall::Branch);
+    stallUntil(pace, found_at + (redirected ? 0 : mispredictPenalty),
+               Stall::Branch);
     deliveredAt = pace.front;
     stats.mispredicts++;
     return true;
@@ -363,7 +367,8 @@ Core::prefetch(const Access &access)
     stats.l1Accesses++;
     if (access.level != Level::L1) {
         misses.await(noteMiss(access),
-                     roundUp(pace.front) + Cycles(timingOf(access).wait), [] {});
+                     roundUp(pace.front) + Cycles(timingOf(access).wait),
+                     [] {});
     }
 }
 

@@ -25,14 +25,12 @@ Sampler::persists(const Access &access) const
     return (access.op == Op::Store) & !(access.flags & volatileFlags);
 }
 
-// Beside its instructions.
-inline uint64_t
-Sampler::workOf(const Access &access) const
+// The flushes of a sync have no instructions.
+inline unsigned
+Sampler::tripsOf(const Access &access)
 {
-    // The flushes of a sync have no instructions.
-    const unsigned trips = (access.level == Level::Memory) +
-                           access.writeBacks + (access.op == Op::Flush);
-    return persists(access) * StoreWork + trips * TrafficWork;
+    return (access.level == Level::Memory) + access.writeBacks +
+           (access.op == Op::Flush);
 }
 
 template <typename Take>
@@ -51,14 +49,19 @@ Sampler::takeCell(const Take &take)
             first.instructions = std::exchange(left, 0);
             access->instructions -= first.instructions;
             instructions += first.instructions;
-            take(first);
+            take(first, false);
             break;
         }
         instructions += access->instructions;
-        left -= static_cast<int64_t>(access->instructions + workOf(*access));
-        stores += persists(*access);
-        take(*access);
-        victims += access->writeBacks;
+        const bool persistent = persists(*access);
+        uint64_t work = access->instructions + persistent * StoreWork;
+        stores += persistent;
+        take(*access, persistent);
+        if (!access->plainHit) {
+            work += tripsOf(*access) * TrafficWork;
+            victims += access->writeBacks;
+        }
+        left -= static_cast<int64_t>(work);
     }
     cursor = access - chunk.accesses.data();
     room = left;
@@ -70,15 +73,16 @@ void
 Sampler::fill(Piece &piece)
 {
     if (piece.treatment == Treatment::Warm) {
-        piece.instructions += takeCell([&](const Access &access) {
-            piece.warm.add(access, victims, persists(access));
-        });
+        piece.instructions +=
+            takeCell([&](const Access &access, bool persistent) {
+                piece.warm.add(access, victims, persistent);
+            });
         return;
     }
     AccessBatch &batch = piece.detailed;
     const Addr *const first = victims;
     piece.instructions += takeCell(
-        [&](const Access &access) { batch.accesses.push_back(access); });
+        [&](const Access &access, bool) { batch.accesses.push_back(access); });
     batch.writeBacks.insert(batch.writeBacks.end(), first, victims);
 }
 

@@ -38,7 +38,8 @@ class Sampler
 
   private:
     bool persists(const Access &access) const;
-    uint64_t workOf(const Access &access) const;
+    // To memory.
+    static unsigned tripsOf(const Access &access);
     // Gives take() the chunk's accesses, at most to the end of the cell.
     template <typename Take>
     uint64_t takeCell(const Take &take);

@@ -24,8 +24,7 @@ class WarmBatch
     add(const Access &access, const Addr *victims, bool persists)
     {
         byOp[static_cast<unsigned>(access.op)]++;
-        if (access.level != Level::L1 || access.op > Op::Store ||
-            access.flags & Record::NonTemporal)
+        if (!access.plainHit)
             addRare(access, victims);
         if (access.op != Op::Store)
             return;

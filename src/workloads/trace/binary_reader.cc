@@ -43,6 +43,42 @@ load(const void *from)
     return value;
 }
 
+// Whether a record of this operation may have that size.
+constexpr bool
+fits(Op op, unsigned size)
+{
+    return hasAddress(op) == (size > 0);
+}
+
+// What the first byte of a record says.
+struct Opening
+{
+    uint64_t addrMask = 0;
+    uint16_t size = 0;
+    Op op = Op::Compute;
+    uint8_t flags = 0;
+    uint8_t dependenceMask = 0;
+    uint8_t dependenceBytes = 0;
+    uint8_t addrSlot = 0;
+    bool valid = false;
+};
+
+const std::array<Opening, 256> Openings = [] {
+    std::array<Opening, 256> all;
+    for (unsigned head = 0; head < all.size(); head++) {
+        Opening &opening = all[head];
+        opening.op = Op(head & TraceOpMask);
+        opening.addrMask = hasAddress(opening.op) ? ~uint64_t(0) : 0;
+        opening.size = 1 << (head >> TraceSizeShift & 7) >> 1;
+        opening.flags = head >> TraceStackShift & 1;
+        opening.dependenceBytes = head >> TraceDependenceShift & 1;
+        opening.dependenceMask = opening.dependenceBytes ? 0xff : 0;
+        opening.addrSlot = traceAddressSlot(head);
+        opening.valid = fits(opening.op, opening.size);
+    }
+    return all;
+}();
+
 class BinaryReader final : public TraceReader
 {
   public:
@@ -142,42 +178,38 @@ class BinaryReader final : public TraceReader
         static constexpr std::array<uint64_t, 8> DeltaMask{
             0,          0xff,         0xffff,         0xffffff,
             0xffffffff, 0xffffffffff, 0xffffffffffff, ~uint64_t(0)};
-        // A bit for each operation.
-        constexpr unsigned Addressed = 1 << TraceLoad | 1 << TraceStore |
-                                       1 << TraceFlush | 1 << TraceFetch |
-                                       1 << TracePrefetch;
-        constexpr unsigned Bare =
-            1 << TraceCompute | 1 << TraceFence | 1 << TraceMispredict;
 
         batch.records.resize(BatchRecords);
         Record *records = batch.records.data();
         const uint8_t *in = cursor;
         const uint8_t *stop = end;
         uint64_t instructions = 0;
-        unsigned valid = 1;
+        bool valid = true;
         size_t count = 0;
         for (; count < BatchRecords && in < stop; count++) {
-            unsigned head = load<uint16_t>(in);
-            unsigned op = head & TraceOpMask;
-            unsigned width = head >> TraceDeltaShift & 7;
-            unsigned depends = head >> TraceDependenceShift & 1;
-            uint64_t zigzag = load<uint64_t>(in + 2) & DeltaMask[width];
-            uint64_t &addr = lastAddr[traceAddressSlot(head)];
-            addr += zigzag >> 1 ^ -(zigzag & 1);
+            const Opening &opening = Openings[in[0]];
+            const unsigned head = load<uint16_t>(in);
+            const unsigned width = head >> TraceDeltaShift & 7;
+            const uint64_t zigzag = load<uint64_t>(in + 2) & DeltaMask[width];
+            const uint64_t addr = lastAddr[opening.addrSlot] +=
+                zigzag >> 1 ^ -(zigzag & 1);
             in += 2 + DeltaBytes[width];
 
             Record &record = records[count];
-            record.addr = addr & -uint64_t(Addressed >> op & 1);
-            record.instructions = head >> TraceInstructionsShift;
-            record.value = 0;
-            record.size = 1 << (head >> TraceSizeShift & 7) >> 1;
-            record.dependence = *in & -depends;
-            record.op = Op(op);
-            record.flags = head >> TraceStackShift & 1;
-            in += depends;
-            if (head >> TraceFieldsShift & 1)
+            record = {addr & opening.addrMask,
+                      head >> TraceInstructionsShift,
+                      0,
+                      opening.size,
+                      uint16_t(*in & opening.dependenceMask),
+                      opening.op,
+                      opening.flags};
+            in += opening.dependenceBytes;
+            if (head >> TraceFieldsShift & 1) {
                 in = decodeFields(in, batch, count);
-            valid &= (record.size > 0 ? Addressed : Bare) >> op;
+                valid &= fits(record.op, record.size);
+            } else {
+                valid &= opening.valid;
+            }
             instructions += record.instructions;
         }
         if (!valid || in > stop)
@@ -188,7 +220,7 @@ class BinaryReader final : public TraceReader
         totals.records += count;
     }
 
-    const uint8_t *
+    [[gnu::noinline]] const uint8_t *
     decodeFields(const uint8_t *in, Batch &batch, size_t index)
     {
         for (bool more = true; more;) {
