@@ -353,16 +353,13 @@ SecureMemory::warm(const WarmSteps &batch)
         model->controller.expectCaptures(batch.persistentStores);
     const bool stores_matter = stores_persist || context.observers.any();
     for (const WarmStep &step : batch.steps) {
+        model->checkAddress(step.addr);
         if (step.kind == WarmStep::Store) {
-            if (!stores_matter)
-                continue;
-            model->checkAddress(step.addr);
-            model->guard([&] {
-                front_end.warmStore({step.addr, step.size, step.stack});
-            });
+            const Store store{step.addr, step.size, step.stack};
+            if (stores_matter)
+                model->guard([&] { front_end.warmStore(store); });
         } else if (step.kind == WarmStep::Read) {
-            read(step.addr, [] {});
-            context.events.runAll();
+            model->guard([&] { model->readPath.warm(lineOf(step.addr)); });
         } else if (step.kind == WarmStep::WriteBack) {
             writeBack(step.addr);
         } else if (step.kind == WarmStep::Flush) {

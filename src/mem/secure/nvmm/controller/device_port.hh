@@ -23,7 +23,13 @@ class DevicePort
 
     // `accepted`, if given, may run before this returns.
     void write(Addr line, BlockKind kind, const Callback &accepted = {});
-    // While warming: so many writes of one block, which no observer hears of.
+
+    // For warming. No observer hears of these two.
+    void
+    countRead(BlockKind kind)
+    {
+        readTraffic.add(kind, 1);
+    }
     void writeUntimed(Addr line, BlockKind kind, uint64_t times);
 
     // For a block that counts as durable already, and has no WPQ entry. What

@@ -24,14 +24,13 @@ ReadPath::read(Addr line, const Callback &done)
         return false;
     reads++;
     Read &read = entries.take();
-    read = {line, done, context.events.now(), {}, context.events.now()};
+    // Field by field: the copy of a whole new Read stalls the host.
+    read.line = line;
+    read.done = done;
+    read.issuedAt = read.counterAt = context.events.now();
+    read.counter = read.macs = nullptr;
     read.usesLeft = 1;
-
-    // A dirty line that the caches no longer have was flushed, and waits on
-    // chip for its epoch to close.
-    const PageState *page = context.pages.find(line);
-    if (page && (page->isQueued(line) ||
-                 page->dirty & page->flushed & lineBit(line))) {
+    if (isOnChip(line)) {
         forwarded++;
         context.events.after(Cycles(0),
                              [this, &read] { deliver(read, true); });
@@ -39,6 +38,34 @@ ReadPath::read(Addr line, const Callback &done)
     }
     fetch(read);
     return true;
+}
+
+void
+ReadPath::warm(Addr line)
+{
+    reads++;
+    if (isOnChip(line))
+        return;
+    context.crypto.addLines(1);
+    device.countRead(BlockKind::Data);
+    Read read;
+    if (context.organization.counters)
+        read.counter = &metadata.acquireCounter(line);
+    if (context.organization.macBlocks)
+        read.macs = &metadata.acquireMac(line);
+    context.events.runAll();
+    unpin(read);
+    context.events.runAll();
+}
+
+// A dirty line that the caches no longer have was flushed, and waits on chip
+// for its epoch to close.
+bool
+ReadPath::isOnChip(Addr line) const
+{
+    const PageState *page = context.pages.find(line);
+    return page && (page->isQueued(line) ||
+                    page->dirty & page->flushed & lineBit(line));
 }
 
 void
@@ -109,12 +136,18 @@ ReadPath::endUse(Read &read)
 {
     if (--read.usesLeft > 0)
         return;
+    unpin(read);
+    entries.give(read);
+    onRoom();
+}
+
+void
+ReadPath::unpin(const Read &read)
+{
     if (read.counter)
         metadata.unpin(*read.counter);
     if (read.macs)
         metadata.unpin(*read.macs);
-    entries.give(read);
-    onRoom();
 }
 
 } // namespace secnvm::nvmm

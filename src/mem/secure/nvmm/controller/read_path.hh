@@ -18,6 +18,8 @@ class ReadPath
 
     // Returns false if every entry is taken.
     bool read(Addr line, const Callback &done);
+    // The lasting effects of that, in no time. Not from inside an event.
+    void warm(Addr line);
 
     bool
     idle() const
@@ -46,11 +48,13 @@ class ReadPath
         unsigned usesLeft = 0;
     };
 
+    bool isOnChip(Addr line) const;
     void fetch(Read &read);
     void inputArrived(Read &read);
     void passCheck(Read &read);
     void deliver(Read &read, bool was_forwarded);
     void endUse(Read &read);
+    void unpin(const Read &read);
 
     Context &context;
     MetadataStore &metadata;
