@@ -58,7 +58,6 @@ struct Opening
     Op op = Op::Compute;
     uint8_t flags = 0;
     uint8_t dependenceMask = 0;
-    uint8_t dependenceBytes = 0;
     uint8_t addrSlot = 0;
     bool valid = false;
 };
@@ -71,8 +70,7 @@ const std::array<Opening, 256> Openings = [] {
         opening.addrMask = hasAddress(opening.op) ? ~uint64_t(0) : 0;
         opening.size = 1 << (head >> TraceSizeShift & 7) >> 1;
         opening.flags = head >> TraceStackShift & 1;
-        opening.dependenceBytes = head >> TraceDependenceShift & 1;
-        opening.dependenceMask = opening.dependenceBytes ? 0xff : 0;
+        opening.dependenceMask = head >> TraceDependenceShift & 1 ? 0xff : 0;
         opening.addrSlot = traceAddressSlot(head);
         opening.valid = fits(opening.op, opening.size);
     }
@@ -173,8 +171,6 @@ class BinaryReader final : public TraceReader
     void
     decode(Batch &batch)
     {
-        static constexpr std::array<uint8_t, 8> DeltaBytes{0, 1, 2, 3,
-                                                           4, 5, 6, 8};
         static constexpr std::array<uint64_t, 8> DeltaMask{
             0,          0xff,         0xffff,         0xffffff,
             0xffffffff, 0xffffffffff, 0xffffffffffff, ~uint64_t(0)};
@@ -193,7 +189,7 @@ class BinaryReader final : public TraceReader
             const uint64_t zigzag = load<uint64_t>(in + 2) & DeltaMask[width];
             const uint64_t addr = lastAddr[opening.addrSlot] +=
                 zigzag >> 1 ^ -(zigzag & 1);
-            in += 2 + DeltaBytes[width];
+            in += 2 + width + (width == 7);
 
             Record &record = records[count];
             record = {addr & opening.addrMask,
@@ -203,7 +199,7 @@ class BinaryReader final : public TraceReader
                       uint16_t(*in & opening.dependenceMask),
                       opening.op,
                       opening.flags};
-            in += opening.dependenceBytes;
+            in += head >> TraceDependenceShift & 1;
             if (head >> TraceFieldsShift & 1) {
                 in = decodeFields(in, batch, count);
                 valid &= fits(record.op, record.size);

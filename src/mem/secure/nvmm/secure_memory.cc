@@ -353,11 +353,13 @@ SecureMemory::warm(const WarmSteps &batch)
         model->controller.expectCaptures(batch.persistentStores);
     const bool stores_matter = stores_persist || context.observers.any();
     for (const WarmStep &step : batch.steps) {
+        if (step.kind == WarmStep::Store && !stores_matter)
+            continue;
         model->checkAddress(step.addr);
         if (step.kind == WarmStep::Store) {
-            const Store store{step.addr, step.size, step.stack};
-            if (stores_matter)
-                model->guard([&] { front_end.warmStore(store); });
+            model->guard([&] {
+                front_end.warmStore({step.addr, step.size, step.stack});
+            });
         } else if (step.kind == WarmStep::Read) {
             model->guard([&] { model->readPath.warm(lineOf(step.addr)); });
         } else if (step.kind == WarmStep::WriteBack) {

@@ -81,7 +81,8 @@ void
 Controller::start(Addr line, PageState &page, bool write_back)
 {
     Persist &persist = pool.take();
-    static_cast<PersistFields &>(persist) = {};
+    // A copy takes the host a few moves, and zeroing a slow string operation.
+    static_cast<PersistFields &>(persist) = blank;
     persist.id = ++captures;
     persist.line = line;
     persist.page = &page;

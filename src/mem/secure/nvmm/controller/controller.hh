@@ -163,6 +163,7 @@ class Controller : private WritePendingQueue::Listener
     uint64_t capturesDue = 0;
 
     Pool<Persist> pool;
+    const PersistFields blank;
     // Persists that are over. Callers up the stack may still hold them, so
     // they are recycled only when the next one is admitted.
     std::vector<Persist *> spent;

@@ -21,10 +21,21 @@ Warmer::reencrypt(const WarmPersist &persist)
     context.events.runAll();
 }
 
-inline void
-Warmer::updateTree(const WarmPersist &persist)
+[[gnu::always_inline]] inline MetadataBlock &
+Warmer::acquire(Block &block, BlockKind kind, Addr line)
 {
-    MetadataBlock *block = &metadata.acquireCounter(persist.line);
+    if (MetadataBlock *again = metadata.reacquire(block.hint, kind))
+        return *again;
+    block.hint =
+        BlockHint(kind == BlockKind::Mac ? metadata.acquireMac(line)
+                                         : metadata.acquireCounter(line));
+    return *block.hint.block;
+}
+
+inline void
+Warmer::updateTree(MetadataBlock &counters, const WarmPersist &persist)
+{
+    MetadataBlock *block = &counters;
     change(*block, persist.writeCounter);
     block->unhashed = context.organization.lazy;
     const unsigned top = context.organization.topLevel();
@@ -45,47 +56,45 @@ Warmer::updateTree(const WarmPersist &persist)
 }
 
 void
-Warmer::send(Writes &writes)
+Warmer::send(Tuple &tuple)
 {
-    if (writes.data == 0)
+    if (tuple.persists == 0)
         return;
-    const Addr line = writes.line;
-    device.writeUntimed(line, BlockKind::Data, writes.data);
-    if (context.organization.counters) {
-        device.writeUntimed(context.layout.counterAddr(line),
-                            BlockKind::Counter, writes.counter);
-    }
-    if (context.organization.macBlocks) {
-        device.writeUntimed(context.layout.macAddr(line), BlockKind::Mac,
-                            writes.mac);
-    }
-    writes = {};
+    device.writeUntimed(tuple.line, BlockKind::Data, tuple.persists);
+    device.writeUntimed(tuple.counter.hint.addr, BlockKind::Counter,
+                        tuple.counter.writes);
+    device.writeUntimed(tuple.macs.hint.addr, BlockKind::Mac,
+                        tuple.macs.writes);
+    tuple = {};
 }
 
 void
 Warmer::sendWrites()
 {
-    for (Writes &writes : unsent)
-        send(writes);
+    for (Tuple &tuple : tuples)
+        send(tuple);
 }
 
 void
 Warmer::write(const WarmPersist &persist)
 {
-    if (context.organization.counters)
-        updateTree(persist);
+    Tuple &tuple = tuples[persist.line / LineBytes % tuples.size()];
+    if (tuple.line != persist.line)
+        send(tuple);
+    tuple.line = persist.line;
+    tuple.persists++;
+    if (context.organization.counters) {
+        tuple.counter.writes += persist.writeCounter;
+        updateTree(acquire(tuple.counter, BlockKind::Counter, persist.line),
+                   persist);
+    }
     if (context.organization.macBlocks) {
-        MetadataBlock &macs = metadata.acquireMac(persist.line);
+        tuple.macs.writes += persist.writeMac;
+        MetadataBlock &macs =
+            acquire(tuple.macs, BlockKind::Mac, persist.line);
         change(macs, persist.writeMac);
         metadata.unpin(macs);
     }
-    Writes &writes = unsent[persist.line / LineBytes % unsent.size()];
-    if (writes.line != persist.line)
-        send(writes);
-    writes.line = persist.line;
-    writes.data++;
-    writes.counter += persist.writeCounter;
-    writes.mac += persist.writeMac;
     context.events.runAll();
     if (persist.afterwards) {
         persist.afterwards();

@@ -30,24 +30,32 @@ class Warmer
     void sendWrites();
 
   private:
-    // Those of one line's tuple. Most persists find their line here already.
-    struct Writes
+    // One block of a line's tuple, and its writes that are only counted yet.
+    struct Block
     {
-        Addr line = 0;
-        uint64_t data = 0;
-        uint64_t counter = 0;
-        uint64_t mac = 0;
+        BlockHint hint;
+        uint64_t writes = 0;
     };
 
-    void send(Writes &writes);
-    void updateTree(const WarmPersist &persist);
+    // Most persists find their line's here already.
+    struct Tuple
+    {
+        Addr line = 0;
+        uint64_t persists = 0;
+        Block counter;
+        Block macs;
+    };
+
+    void send(Tuple &tuple);
+    MetadataBlock &acquire(Block &block, BlockKind kind, Addr line);
+    void updateTree(MetadataBlock &counters, const WarmPersist &persist);
     void change(MetadataBlock &block, bool written);
 
     Context &context;
     MetadataStore &metadata;
     DevicePort &device;
     PageReencryptor &reencryptor;
-    std::array<Writes, 512> unsent;
+    std::array<Tuple, 512> tuples;
 };
 
 } // namespace secnvm::nvmm

@@ -15,6 +15,21 @@
 namespace secnvm::nvmm
 {
 
+struct MetadataBlock;
+
+// Where a block was last found. That may be any other by now.
+struct BlockHint
+{
+    BlockHint() = default;
+    explicit BlockHint(MetadataBlock &found);
+
+    // It is still that block, and in its cache.
+    bool holds() const;
+
+    MetadataBlock *block = nullptr;
+    Addr addr = 0;
+};
+
 // A metadata block that is on chip or on its way there.
 struct MetadataBlock
 {
@@ -38,10 +53,7 @@ struct MetadataBlock
     // While it is `cached`: its set times the ways, plus its way.
     unsigned slot = 0;
     uint64_t lastUse = 0;
-    // Where its parent was last found, which may be any block by now, and the
-    // parent's address.
-    MetadataBlock *parentHint = nullptr;
-    Addr parentAddr = 0;
+    BlockHint parentHint;
 
     // During verification: the pinned parent, and how many of the block's own
     // hash and the parent's verification are outstanding.
@@ -51,6 +63,16 @@ struct MetadataBlock
     std::vector<Callback> onArrival;
     std::vector<Callback> onVerified;
 };
+
+inline BlockHint::BlockHint(MetadataBlock &found)
+    : block(&found), addr(found.addr)
+{}
+
+inline bool
+BlockHint::holds() const
+{
+    return block && block->cached && block->addr == addr;
+}
 
 // The look-ups of one kind of block.
 struct CacheStats

@@ -39,8 +39,8 @@ class MetadataStore
     [[gnu::always_inline]] MetadataBlock &
     acquireParent(MetadataBlock &child)
     {
-        return hintHolds(child) ? hit(nodes, *child.parentHint)
-                                : findParent(child);
+        MetadataBlock *parent = reacquire(child.parentHint, BlockKind::Tree);
+        return parent ? *parent : findParent(child);
     }
 
     // Whether an update has changed the parent since its cache last took in a
@@ -48,8 +48,9 @@ class MetadataStore
     bool
     parentJustUpdated(const MetadataBlock &child) const
     {
-        return hintHolds(child) && child.parentHint->dirty &&
-               nodes.cache.usedSinceInsert(*child.parentHint);
+        const BlockHint &hint = child.parentHint;
+        return hint.holds() && hint.block->dirty &&
+               nodes.cache.usedSinceInsert(*hint.block);
     }
 
     MetadataBlock &
@@ -64,6 +65,14 @@ class MetadataStore
     acquireMac(Addr data)
     {
         return acquire(BlockKind::Mac, context.layout.macAddr(data), {});
+    }
+
+    // As acquiring it, for a block that was found before. Null if it has left
+    // its cache since.
+    MetadataBlock *
+    reacquire(const BlockHint &hint, BlockKind kind)
+    {
+        return hint.holds() ? &hit(laneOf(kind), *hint.block) : nullptr;
     }
 
     static MetadataBlock &
@@ -168,13 +177,6 @@ class MetadataStore
         if (kind == BlockKind::Tree)
             return nodes;
         return kind == BlockKind::Counter ? counters : macs;
-    }
-
-    static bool
-    hintHolds(const MetadataBlock &child)
-    {
-        const MetadataBlock *hint = child.parentHint;
-        return hint && hint->cached && hint->addr == child.parentAddr;
     }
 
     static MetadataBlock &
