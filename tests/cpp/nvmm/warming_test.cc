@@ -10,25 +10,41 @@ namespace secnvm::nvmm::test
 namespace
 {
 
+void
+persistAndRead(Bench &bench, Addr written, Addr read)
+{
+    bench.memory.store(0, {written, 8});
+    bench.events.runAll();
+    bench.memory.flush(0, written);
+    bench.events.runAll();
+    ASSERT_TRUE(bench.memory.writeBack(written));
+    bench.events.runAll();
+    bench.memory.closeEpochs();
+    bench.events.runAll();
+    ASSERT_TRUE(bench.memory.read(read, [] {}));
+    bench.events.runAll();
+}
+
 // A line that overflows, and regions that are hot in turn.
 void
-persistOneByOne(Bench &bench)
+runBoth(Bench &detailed, Bench &warmed)
 {
     Random random(1);
+    WarmSteps batch;
     for (uint64_t i = 0; i < 900; i++) {
         const uint64_t region = random.chance(0.8) ? i / 150 : random.below(8);
-        const Addr line = i % 3 == 0 ? page(0, 7)
-                                     : page(region << 15 | random.below(200),
-                                            random.below(64));
-        bench.memory.store(0, {line, 8});
-        bench.events.runAll();
-        bench.memory.flush(0, line);
-        bench.events.runAll();
-        ASSERT_TRUE(bench.memory.writeBack(line));
-        bench.events.runAll();
-        bench.memory.closeEpochs();
-        bench.events.runAll();
+        const Addr other =
+            page(region << 15 | random.below(200), random.below(64));
+        const Addr line = i % 3 == 0 ? page(0, 7) : other;
+        persistAndRead(detailed, line, other);
+        batch.steps.insert(batch.steps.end(), {{line, WarmStep::Store, 8},
+                                               {line, WarmStep::Flush},
+                                               {line, WarmStep::WriteBack},
+                                               {0, WarmStep::Fence},
+                                               {other, WarmStep::Read}});
     }
+    warmed.memory.beginWarming(0);
+    warmed.memory.warm(batch);
 }
 
 void
@@ -41,9 +57,7 @@ compareWithDetailed(const char *bmt_cache, double tolerance)
                          {"osiris_n", "3"}};
     for (const std::string &scheme : allSchemes()) {
         Bench detailed(scheme, small), warmed(scheme, small);
-        warmed.memory.beginWarming(0);
-        persistOneByOne(detailed);
-        persistOneByOne(warmed);
+        runBoth(detailed, warmed);
         // That one is the tests' own, and has no warm().
         EXPECT_EQ(warmed.memory.warmedScheme(), scheme != "counting");
         EXPECT_EQ(detailed["persists"], 900) << scheme;

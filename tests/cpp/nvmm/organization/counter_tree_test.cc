@@ -123,7 +123,7 @@ TEST(CounterTree, WarmsTheOverflowsOfAnEagerTree)
     ASSERT_TRUE(timed.run(writeBacks(128, LineBytes, PageBytes)));
     warmed.memory.beginWarming(0);
     for (unsigned i = 0; i < 128; i++)
-        warmed.memory.writeBack(page(0, i % 64));
+        warmed.memory.warm({{{page(0, i % 64), WarmStep::WriteBack}}});
     // Each of the four levels above the counters, after every 64 writes.
     EXPECT_EQ(timed["tree_overflows"], 2 * 4);
     EXPECT_EQ(warmed["tree_overflows"], 2 * 4);

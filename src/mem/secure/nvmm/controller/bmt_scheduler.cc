@@ -176,7 +176,7 @@ BmtScheduler::addNodeToTuple(Persist &persist)
 {
     require(changedBy == &persist,
             "addNodeToTuple() belongs in that persist's nodeUpdated(), "
-            "and before the root");
+            "and not once rootHashed() is true");
     require(!persist.released && !persist.finished,
             "addNodeToTuple() came after the persist's release or finish()");
     persist.nodeBlock->dirty = wasDirty;
