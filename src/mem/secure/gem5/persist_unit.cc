@@ -104,6 +104,14 @@ PersistUnit::isIgnoredFlush(PacketPtr pkt) const
            controller.model().ignoresFlushes();
 }
 
+// An uncached line has nothing to clean, and gem5's caches would abort on it.
+bool
+PersistUnit::stopsHere(PacketPtr pkt) const
+{
+    return isIgnoredFlush(pkt) || (pkt->isClean() && !pkt->isInvalidate() &&
+                                   pkt->req->isUncacheable());
+}
+
 // The CPU no longer forwards the bytes of a store that it has sent.
 bool
 PersistUnit::waitsForFence(PacketPtr pkt) const
@@ -124,10 +132,7 @@ PersistUnit::request(PacketPtr pkt)
     if (cacheBusy)
         return false;
     view.noteTimedAccess();
-    // It has nothing to clean, and gem5's caches would abort on it.
-    const bool uncached_clean =
-        pkt->isClean() && !pkt->isInvalidate() && pkt->req->isUncacheable();
-    if (uncached_clean || isIgnoredFlush(pkt)) {
+    if (stopsHere(pkt)) {
         if (!isIgnoredFlush(pkt))
             reportFlush(*pkt->req);
         pending.push_back({pkt->req.get(), false, /*reported=*/true});
@@ -294,11 +299,9 @@ PersistUnit::pendingOf(PacketPtr pkt)
 }
 
 bool
-PersistUnit::hasSent(PacketPtr pkt) const
+PersistUnit::hasSent(PacketPtr pkt)
 {
-    return std::any_of(
-        pending.begin(), pending.end(),
-        [&](const Pending &each) { return each.request == pkt->req.get(); });
+    return pendingOf(pkt) != pending.end();
 }
 
 secnvm::nvmm::Store
@@ -432,12 +435,12 @@ PersistUnit::atomicAccess(PacketPtr pkt)
     Warming &warming = controller.warming();
     if (warming.active() && (pkt->isClean() || pkt->isWrite()))
         view.noteAtomicWrite(*pkt->req);
-    if (isIgnoredFlush(pkt)) {
+    if (warming.active() && pkt->isClean() && !isIgnoredFlush(pkt))
+        reportFlush(*pkt->req);
+    if (stopsHere(pkt)) {
         pkt->makeResponse();
         return 0;
     }
-    if (warming.active() && pkt->isClean())
-        reportFlush(*pkt->req);
     if (!isSecureStore(pkt))
         return memSide.sendAtomic(pkt);
 
@@ -455,126 +458,6 @@ PersistUnit::atomicAccess(PacketPtr pkt)
         controller.model().writeUntimed(storeOf(pkt, line));
     }
     return latency;
-}
-
-PersistUnit::CpuSide::CpuSide(PersistUnit &unit)
-    : ResponsePort(unit.name() + ".cpu_side"), unit(unit)
-{}
-
-bool
-PersistUnit::CpuSide::recvTimingReq(PacketPtr pkt)
-{
-    return unit.request(pkt);
-}
-
-bool
-PersistUnit::CpuSide::tryTiming(PacketPtr pkt)
-{
-    return unit.memSide.tryTiming(pkt);
-}
-
-bool
-PersistUnit::CpuSide::recvTimingSnoopResp(PacketPtr pkt)
-{
-    return unit.memSide.sendTimingSnoopResp(pkt);
-}
-
-void
-PersistUnit::CpuSide::recvRespRetry()
-{
-    unit.cpuBusy = false;
-    unit.answer();
-    if (unit.cacheWaiting && !unit.cpuBusy) {
-        unit.cacheWaiting = false;
-        unit.memSide.sendRetryResp();
-    }
-}
-
-Tick
-PersistUnit::CpuSide::recvAtomic(PacketPtr pkt)
-{
-    return unit.atomicAccess(pkt);
-}
-
-Tick
-PersistUnit::CpuSide::recvAtomicBackdoor(PacketPtr pkt, MemBackdoorPtr &out)
-{
-    // A cache passes on no backdoor, so the instruction port never gets one.
-    // The CPU fetches through this one instead.
-    if (!unit.backdoorGiven && unit.system.bypassCaches()) {
-        unit.backdoorGiven = true;
-        unit.fetchBackdoor.range(unit.controller.getAddrRange());
-        unit.fetchBackdoor.ptr(
-            unit.controller.toHostAddr(unit.controller.start()));
-        unit.fetchBackdoor.readable(true);
-        out = &unit.fetchBackdoor;
-    }
-    return unit.atomicAccess(pkt);
-}
-
-void
-PersistUnit::CpuSide::recvFunctional(PacketPtr pkt)
-{
-    // A functional write goes on through every cache to the controller.
-    unit.memSide.sendFunctional(pkt);
-}
-
-AddrRangeList
-PersistUnit::CpuSide::getAddrRanges() const
-{
-    return unit.memSide.getAddrRanges();
-}
-
-PersistUnit::MemSide::MemSide(PersistUnit &unit)
-    : RequestPort(unit.name() + ".mem_side"), unit(unit)
-{}
-
-bool
-PersistUnit::MemSide::isSnooping() const
-{
-    return unit.cpuSide.isSnooping();
-}
-
-bool
-PersistUnit::MemSide::recvTimingResp(PacketPtr pkt)
-{
-    return unit.response(pkt);
-}
-
-void
-PersistUnit::MemSide::recvReqRetry()
-{
-    unit.cacheHasRoom();
-}
-
-void
-PersistUnit::MemSide::recvTimingSnoopReq(PacketPtr pkt)
-{
-    unit.cpuSide.sendTimingSnoopReq(pkt);
-}
-
-void
-PersistUnit::MemSide::recvRetrySnoopResp()
-{
-    unit.cpuSide.sendRetrySnoopResp();
-}
-
-Tick
-PersistUnit::MemSide::recvAtomicSnoop(PacketPtr pkt)
-{
-    return unit.cpuSide.sendAtomicSnoop(pkt);
-}
-
-void
-PersistUnit::MemSide::recvFunctionalSnoop(PacketPtr pkt)
-{
-    unit.cpuSide.sendFunctionalSnoop(pkt);
-}
-
-void
-PersistUnit::MemSide::recvRangeChange()
-{
-    unit.cpuSide.sendRangeChange();
 }
 
 } // namespace gem5

@@ -68,7 +68,7 @@ class PersistUnit : public SimObject
     std::function<void(const SharedFiles::Lines &)> onSync;
 
     // For the controller's port, which a store reaches if no cache keeps it.
-    bool hasSent(PacketPtr pkt) const;
+    bool hasSent(PacketPtr pkt);
     void reportUncached(PacketPtr answer, const secnvm::LineData &line);
 
     // The model lets the held store go.
@@ -159,6 +159,7 @@ class PersistUnit : public SimObject
     bool isSecure(Addr addr) const;
     bool isSecureStore(PacketPtr pkt) const;
     bool isIgnoredFlush(PacketPtr pkt) const;
+    bool stopsHere(PacketPtr pkt) const;
     bool waitsForFence(PacketPtr pkt) const;
 
     bool request(PacketPtr pkt);
