@@ -4,6 +4,7 @@ The benchmarks are long, so each replaces only its own section of the page.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -108,6 +109,15 @@ SECTIONS = {
     "disk": Section("Block layer", "Memory follows the blocks that are touched."),
     "kv": Section("Key-value store", "Only `functional=true` computes real hashes."),
 }
+
+
+def is_first_release(python: str) -> bool:
+    """It is the only release without sampled runs."""
+    if not shutil.which(python):
+        return False
+    asked = [python, "-I", "-m", "secnvm", "run", "--help"]
+    done = subprocess.run(asked, capture_output=True, text=True)
+    return done.returncode == 0 and "--samples" not in done.stdout
 
 
 def write(output: Path, name: str, scale: float, against: str | None) -> None:

@@ -19,7 +19,7 @@ persistAndRead(Bench &bench, Addr written, Addr read)
     bench.events.runAll();
     ASSERT_TRUE(bench.memory.writeBack(written));
     bench.events.runAll();
-    bench.memory.closeEpochs();
+    bench.memory.fence(0);
     bench.events.runAll();
     ASSERT_TRUE(bench.memory.read(read, [] {}));
     bench.events.runAll();
@@ -43,6 +43,7 @@ runBoth(Bench &detailed, Bench &warmed)
                                                {0, WarmStep::Fence},
                                                {other, WarmStep::Read}});
     }
+    batch.stores = batch.persistentStores = 900;
     warmed.memory.beginWarming(0);
     warmed.memory.warm(batch);
 }
@@ -62,7 +63,8 @@ compareWithDetailed(const char *bmt_cache, double tolerance)
         EXPECT_EQ(warmed.memory.warmedScheme(), scheme != "counting");
         EXPECT_EQ(detailed["persists"], 900) << scheme;
         for (const Stat &stat : detailed.stats.all()) {
-            if (stat.sampled == Sampled::Warmed) {
+            if (stat.sampled == Sampled::Warmed ||
+                stat.sampled == Sampled::Exact) {
                 EXPECT_NEAR(warmed[stat.name], stat.value(),
                             tolerance * stat.value())
                     << scheme << " " << stat.name;
@@ -81,6 +83,17 @@ TEST(Warming, CountsWhatADetailedRunDoes)
 TEST(Warming, ComesNearWhereTreeNodesAreEvicted)
 {
     compareWithDetailed("4KiB", 0.05);
+}
+
+TEST(Warming, CountsTheWritesOfAnEpochAsItCloses)
+{
+    Bench bench("o3", {});
+    bench.memory.beginWarming(0);
+    bench.memory.warm({{{page(0, 7), WarmStep::Store, 8}}, 1, 1});
+    EXPECT_EQ(bench["nvm_writes"], 0);
+    bench.memory.closeEpochs();
+    // The line, its counter block and its MAC block.
+    EXPECT_EQ(bench["nvm_writes"], 3);
 }
 
 } // anonymous namespace

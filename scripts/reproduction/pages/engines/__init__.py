@@ -1,7 +1,6 @@
 """Replay against gem5.
 
-gem5's runs are kept for each model, so a second call only replays; delete their
-folder after a change to the gem5 extension, which is no part of the model's hash.
+gem5's runs are kept for each model and each gem5, so a second call only replays.
 """
 
 import csv
@@ -11,10 +10,13 @@ from pathlib import Path
 from reproduction import MADE_WITH, MODEL, ROOT, needed
 from secnvm.core.files import atomic_output
 from secnvm.gem5.binary import find_gem5
+from secnvm.studies import identity
 
 from . import loops, report, runs
 
-KEPT = ROOT / "build/engines" / MODEL
+
+def kept() -> Path:
+    return ROOT / "build/engines" / f"{MODEL}-{identity.gem5()[:12]}"
 
 
 def compare(
@@ -39,8 +41,8 @@ def compare(
 def write(output: Path) -> None:
     with needed():
         find_gem5()
-    page, rows = compare(runs.WORKLOADS, {}, KEPT, "scripts/results engines")
-    with runs.inside(KEPT, find_gem5()):
+    page, rows = compare(runs.WORKLOADS, {}, kept(), "scripts/results engines")
+    with runs.inside(kept(), find_gem5()):
         page += "\n" + "\n\n".join(loops.sections()) + "\n"
     folder = output / "engines"
     folder.mkdir(exist_ok=True)

@@ -118,7 +118,7 @@ def _star(runs: Table) -> list[str]:
     return [
         _table("Over `sgx`", list(published), columns, 2),
         f"The published 9 is for each line written. {order(list(published), ours)}",
-        "STAR pays for its bitmap here. The bitmap's cache covers 3.5 MiB of data, and "
+        "The cache of STAR's bitmap covers 3.5 MiB of data, and "
         "these kernels write at random over about 50 MiB. It hits at most "
         f"{max(map(share, kernels)):.0%} of the time, where the paper has 75%, and "
         "each miss is a read and a write.",
@@ -141,7 +141,7 @@ def _morphable(runs: Table) -> list[str]:
         f"faster than SC-64 and 13.5% faster than VAULT. {order(schemes[:3], ours)}",
         "Synergy's paper has it 20% faster than an SGX-style memory. "
         f"{order(schemes[3:], ours)}",
-        "These runs are too short to show the cost of overflows: "
+        "These runs are far shorter than the paper's, and "
         + (
             f"at most {overflows:,} counter blocks overflow in one."
             if overflows

@@ -63,7 +63,7 @@ class MemoryDevice
 
     // Between the windows of a sampled run, when no write is refused.
     virtual void
-    writeUntimed(Addr line, BlockKind kind, uint64_t times)
+    countWrites(Addr line, BlockKind kind, uint64_t times)
     {
         while (times-- > 0)
             tryWrite(line, kind);

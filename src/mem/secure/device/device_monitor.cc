@@ -106,14 +106,14 @@ DeviceMonitor::tryWrite(Addr line, BlockKind kind)
 {
     if (!warming && !device.tryWrite(line, kind))
         return false;
-    writeUntimed(line, kind, 1);
+    countWrites(line, kind, 1);
     if (!exports.empty())
         record(line, true);
     return true;
 }
 
 void
-DeviceMonitor::writeUntimed(Addr line, BlockKind kind, uint64_t times)
+DeviceMonitor::countWrites(Addr line, BlockKind kind, uint64_t times)
 {
     wear.add(line, kind, times);
     if (cellWrites)

@@ -46,7 +46,7 @@ class DeviceMonitor final : public MemoryDevice
 
     bool tryRead(Addr line, BlockKind kind, const Callback &done) override;
     bool tryWrite(Addr line, BlockKind kind) override;
-    void writeUntimed(Addr line, BlockKind kind, uint64_t times) override;
+    void countWrites(Addr line, BlockKind kind, uint64_t times) override;
 
     WriteQueue
     writeQueue() const override

@@ -325,6 +325,7 @@ SecureMemory::closeEpochs()
     if (model->program)
         model->program->closeEpochs();
     model->guard([&] { model->frontEnd->closeEpochs(); });
+    model->controller.sendWarmedWrites();
 }
 
 void

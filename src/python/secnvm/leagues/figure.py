@@ -2,7 +2,7 @@
 
 A scheme is a line from the smaller capacity to the larger, and is named at the
 right, since many schemes lie close together. Its times stand beside its name,
-which tells apart those of one slowdown. Its colour is its own, as in every figure,
+which tells apart those of one slowdown. Its colour is that of every other figure,
 and the shape of its markers is its guarantee.
 """
 

@@ -43,11 +43,11 @@ DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
 }
 
 void
-DevicePort::writeUntimed(Addr line, BlockKind kind, uint64_t times)
+DevicePort::countWrites(Addr line, BlockKind kind, uint64_t times)
 {
     if (times == 0)
         return;
-    device.writeUntimed(line, kind, times);
+    device.countWrites(line, kind, times);
     writeTraffic.add(kind, times);
 }
 

@@ -30,7 +30,7 @@ class DevicePort
     {
         readTraffic.add(kind, 1);
     }
-    void writeUntimed(Addr line, BlockKind kind, uint64_t times);
+    void countWrites(Addr line, BlockKind kind, uint64_t times);
 
     // For a block that counts as durable already, and has no WPQ entry. What
     // holds it meanwhile has no limit, and is billed at its fullest.

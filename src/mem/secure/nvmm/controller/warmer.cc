@@ -26,10 +26,11 @@ Warmer::acquire(Block &block, BlockKind kind, Addr line)
 {
     if (MetadataBlock *again = metadata.reacquire(block.hint, kind))
         return *again;
-    block.hint =
-        BlockHint(kind == BlockKind::Mac ? metadata.acquireMac(line)
-                                         : metadata.acquireCounter(line));
-    return *block.hint.block;
+    MetadataBlock &found = kind == BlockKind::Mac
+                               ? metadata.acquireMac(line)
+                               : metadata.acquireCounter(line);
+    block.hint = {&found, found.addr};
+    return found;
 }
 
 inline void
@@ -60,11 +61,11 @@ Warmer::send(Tuple &tuple)
 {
     if (tuple.persists == 0)
         return;
-    device.writeUntimed(tuple.line, BlockKind::Data, tuple.persists);
-    device.writeUntimed(tuple.counter.hint.addr, BlockKind::Counter,
-                        tuple.counter.writes);
-    device.writeUntimed(tuple.macs.hint.addr, BlockKind::Mac,
-                        tuple.macs.writes);
+    device.countWrites(tuple.line, BlockKind::Data, tuple.persists);
+    device.countWrites(tuple.counter.hint.addr, BlockKind::Counter,
+                       tuple.counter.writes);
+    device.countWrites(tuple.macs.hint.addr, BlockKind::Mac,
+                       tuple.macs.writes);
     tuple = {};
 }
 

@@ -15,21 +15,6 @@
 namespace secnvm::nvmm
 {
 
-struct MetadataBlock;
-
-// Where a block was last found. That may be any other by now.
-struct BlockHint
-{
-    BlockHint() = default;
-    explicit BlockHint(MetadataBlock &found);
-
-    // It is still that block, and in its cache.
-    bool holds() const;
-
-    MetadataBlock *block = nullptr;
-    Addr addr = 0;
-};
-
 // A metadata block that is on chip or on its way there.
 struct MetadataBlock
 {
@@ -53,7 +38,9 @@ struct MetadataBlock
     // While it is `cached`: its set times the ways, plus its way.
     unsigned slot = 0;
     uint64_t lastUse = 0;
-    BlockHint parentHint;
+    // The two halves of a BlockHint for its parent.
+    MetadataBlock *parentHint = nullptr;
+    Addr parentAddr = 0;
 
     // During verification: the pinned parent, and how many of the block's own
     // hash and the parent's verification are outstanding.
@@ -64,15 +51,19 @@ struct MetadataBlock
     std::vector<Callback> onVerified;
 };
 
-inline BlockHint::BlockHint(MetadataBlock &found)
-    : block(&found), addr(found.addr)
-{}
-
-inline bool
-BlockHint::holds() const
+// Where the block of an address was last found. It may be any other by now.
+struct BlockHint
 {
-    return block && block->cached && block->addr == addr;
-}
+    // It is still that block, and in its cache.
+    bool
+    holds() const
+    {
+        return block && block->cached && block->addr == addr;
+    }
+
+    MetadataBlock *block = nullptr;
+    Addr addr = 0;
+};
 
 // The look-ups of one kind of block.
 struct CacheStats

@@ -48,7 +48,7 @@ MetadataStore::makeBlock(BlockKind kind, Addr addr, NodeLabel node)
     block.addr = addr;
     block.kind = kind;
     block.node = node;
-    block.parentHint = {};
+    block.parentHint = nullptr;
     block.root =
         kind == BlockKind::Tree && context.organization.roots.stopsAt(node);
     block.cached = context.config.idealMetadata && !block.root;
@@ -85,7 +85,8 @@ MetadataStore::findParent(MetadataBlock &child)
 {
     MetadataBlock &parent =
         acquireNode(context.layout.tree.parent(child.node));
-    child.parentHint = BlockHint(parent);
+    child.parentHint = &parent;
+    child.parentAddr = parent.addr;
     return parent;
 }
 

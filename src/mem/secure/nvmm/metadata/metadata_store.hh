@@ -39,7 +39,8 @@ class MetadataStore
     [[gnu::always_inline]] MetadataBlock &
     acquireParent(MetadataBlock &child)
     {
-        MetadataBlock *parent = reacquire(child.parentHint, BlockKind::Tree);
+        MetadataBlock *parent =
+            reacquire({child.parentHint, child.parentAddr}, BlockKind::Tree);
         return parent ? *parent : findParent(child);
     }
 
@@ -48,7 +49,7 @@ class MetadataStore
     bool
     parentJustUpdated(const MetadataBlock &child) const
     {
-        const BlockHint &hint = child.parentHint;
+        const BlockHint hint{child.parentHint, child.parentAddr};
         return hint.holds() && hint.block->dirty &&
                nodes.cache.usedSinceInsert(*hint.block);
     }
