@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,20 +50,29 @@ class Bench:
 
     def once(self, *words: object, python: str | None = None) -> Cost:
         """The cost of one command, whose output is not JSON."""
-        return _once(_command(python, *words), parse=False)
+        return _once(_command(python, *words), lambda _: None)
 
     def secnvm(
         self, command: str, *arguments: object, python: str | None = None
     ) -> Cost:
         """The median cost of a command, with its JSON output."""
-        words = _command(python, command, "--json", *arguments)
-        runs = [_once(words) for _ in range(self.repeats)]
+        return self.median(_command(python, command, "--json", *arguments), json.loads)
+
+    def median(self, command: list[str], parse: Callable[[bytes], Any]) -> Cost:
+        """The median cost of any program, with what `parse` makes of its output."""
+        runs = [_once(command, parse) for _ in range(self.repeats)]
         return Cost(
             statistics.median(run.cpu_s for run in runs),
             statistics.median(run.wall_s for run in runs),
             max(run.peak_mb for run in runs),
             runs[-1].output,
         )
+
+
+def one_thread(workers: int) -> ThreadPoolExecutor:
+    """Its commands share one thread of the host, so the noise is the same for each."""
+    threads = {min(os.sched_getaffinity(0))}
+    return ThreadPoolExecutor(workers, "", os.sched_setaffinity, (0, threads))
 
 
 def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -77,10 +87,12 @@ def _command(python: str | None, *words: object) -> list[str]:
     return [*start, "-m", "secnvm", *map(str, words)]
 
 
-def _once(command: list[str], parse: bool = True) -> Cost:
+def _once(command: list[str], parse: Callable[[bytes], Any]) -> Cost:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         start = time.monotonic()
-        child = subprocess.Popen(command, stdout=out, stderr=errors)
+        child = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=out, stderr=errors
+        )
         _, status, usage = os.wait4(child.pid, 0)
         wall_s = time.monotonic() - start
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -89,5 +101,5 @@ def _once(command: list[str], parse: bool = True) -> Cost:
         if child.returncode != 0:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read().decode()}")
         cpu_s = usage.ru_utime + usage.ru_stime
-        output = json.load(out) if parse else None
+        output = parse(out.read())
         return Cost(cpu_s, wall_s, usage.ru_maxrss * 1024 / 1e6, output)

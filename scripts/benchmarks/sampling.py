@@ -5,11 +5,10 @@ import random
 import statistics
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import Bench, Cost, nvmm, table
+from benchmarks import Bench, Cost, nvmm, one_thread, table
 
 SEEDS = range(1, 6)
 # The method was chosen on these alone.
@@ -86,14 +85,12 @@ class Runs:
 
 
 def run(bench: Bench, name: str, command: list[object]) -> Runs:
-    """All at once on one thread of the host, so that its noise is the same for each."""
     trace = bench.scratch / "trace"
     # An older release may not read what this one records.
     record = ("trace", "-o", trace, "--stdout", os.devnull, "--", *command)
     bench.once(*record, python=bench.against)
     words = (trace, "--jobs", 1)
-    threads = {min(os.sched_getaffinity(0))}
-    with ThreadPoolExecutor(3, "", os.sched_setaffinity, (0, threads)) as pool:
+    with one_thread(3) as pool:
         detailed = pool.submit(bench.secnvm, "run", *words)
         other = None
         if bench.against:
