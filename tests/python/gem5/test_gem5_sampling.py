@@ -32,7 +32,8 @@ def test_a_sampled_region_gives_the_detailed_runs_answer(program, tmp_path):
     for name in ("persists", "nvm_writes", "line_reads"):
         assert found[name] == pytest.approx(whole[name], rel=0.03), name
     assert found["detailed_instructions"] < 0.6 * found["instructions"]
-    assert found["cycles"] == pytest.approx(whole["cycles"], rel=0.05)
+    # With only 50 short windows, the error's standard deviation over seeds is 4%.
+    assert found["cycles"] == pytest.approx(whole["cycles"], rel=0.1)
     assert found["slowdown_low"] < whole["slowdown"] < found["slowdown_high"]
 
     assert "wear_per_minstr" in whole.keys() - found.keys()
