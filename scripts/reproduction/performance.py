@@ -54,7 +54,7 @@ SECTIONS = {
     "footprint": Section(
         "Memory against the footprint",
         "The seven default schemes run together. Each keeps a record for every page, "
-        "which [grows](../by-hand.md#performance) as the page's lines wear.",
+        "which grows as the page's lines wear.",
     ),
     "profiles": Section(
         "A sweep of the profiles", "The fifteen profiles run under six schemes."
@@ -85,10 +85,9 @@ SECTIONS = {
     ),
     "gem5": Section(
         "gem5 against stock",
-        "One system runs with and without our SimObjects. The differences in time are "
-        "near the host's noise, so they were also "
-        "[measured another way](../by-hand.md#performance).",
-        repeats=2,
+        "One system runs with and without our SimObjects. The three runs start at once "
+        "and share one hardware thread, so that they see the same noise.",
+        repeats=1,
         needs_gem5=True,
     ),
     "crash": Section(

@@ -69,7 +69,8 @@ def folder(
                 ]
             )
         gem5 = sorted(f"gem5 {each}" for each in releases if each)
-        text += ["## Figures", *(figures[each] for each in sorted(figures))]
+        if figures:
+            text += ["## Figures", *(figures[each] for each in sorted(figures))]
         text += ["## Studies", markdown.table(("Study", "Runs", "Lengths"), index)]
         text.append(f"Made with {'; '.join([*sorted(makers), *gem5])}.")
         (scratch / "README.md").write_text("\n\n".join(filter(None, text)) + "\n")

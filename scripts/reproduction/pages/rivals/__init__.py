@@ -124,8 +124,9 @@ def _star(runs: Table) -> list[str]:
         "each miss is a read and a write.",
         "The paper's `star` and `asit` lose 2% and 11% of their speed. Eight of our "
         f"kernels persist a line every {gaps[0]:.0f} to {gaps[-1]:.0f} cycles under "
-        "`sgx`, and [one channel cannot take more](../by-hand.md#the-published-designs)"
-        ", so each further write costs time.",
+        "`sgx`, and [one channel cannot take more]"
+        "(../limits/README.md#star-with-more-channels), so each further write costs "
+        "time.",
     ]
 
 
