@@ -39,8 +39,9 @@ gives 1,000 MB/s and 80,000 IOPS. A design is fresh if it can tell old data from
 
 So short a trace leaves the cache cold, and ends with dirty pages that throughput and
 write amplification do not count. "Unpaid time" is what writing them would add to the
-saturated run. `integrity` writes its journal in the foreground here, so its tail is
-pessimistic. Run the study on a trace of your own before you choose.
+saturated run, less as many as the warm-up left. `integrity` writes its journal in the
+foreground here, so its tail is pessimistic. Run the study on a trace of your own before
+you choose.
 """
 
 

@@ -39,7 +39,7 @@ def _longer(league: Table, longer: Table) -> str:
         return runs.one("slowdown", scheme="agit", workload=workload)
 
     columns: dict[str, Callable[[str], str]] = {
-        "In the league": lambda w: f"{slowdown(league, w):.3f}x",
+        "The league's length": lambda w: f"{slowdown(league, w):.3f}x",
         "Longer": lambda w: f"{slowdown(longer, w):.3f}x",
         "Change": lambda w: f"{slowdown(longer, w) / slowdown(league, w) - 1:+.1%}",
     }
@@ -126,7 +126,8 @@ def _text(tables: Tables) -> str:
     return f"""
 Each section backs a limit or a piece of advice in the manual. The first four use
 [the league's machine](../../docs/league.md#method), and their slowdowns are over
-`insecure`. Unless a section names seeds, it has one.
+`insecure`. Unless a section names seeds, it has one, so its last digit may differ from
+the league's mean of three.
 
 ## A longer stretch
 

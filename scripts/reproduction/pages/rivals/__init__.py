@@ -4,6 +4,7 @@ What the page says of an order comes from the runs. simulator.md is fixed text.
 """
 
 import itertools
+import statistics
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -24,7 +25,11 @@ Each study has as much of a paper's machine as we know. We have neither its prog
 its run lengths, so only the order can be compared. Each table is in the paper's order,
 from the fastest. The baseline of AMNT's and Anubis's papers is a secure write-back
 memory that overlaps its tree updates. Their workloads here make no flushes, so `eadr`
-is just that."""
+is just that.
+
+`bfs` is only the start of a search here, the league's `bfs_start`. That is a test of
+evictions, and [a whole search](../limits/README.md#a-whole-search) can have another
+order. Take slowdowns within 3% of each other as [tied](../../docs/league.md#method)."""
 
 
 def _slowdown(runs: Table, **where: object) -> Callable[[str], float]:
@@ -39,6 +44,7 @@ def order(schemes: Sequence[str], columns: Columns) -> str:
     """Says where ours is not the order of `schemes`, in which the numbers rise."""
     breaks = [
         f'`{first}` is not ahead of `{second}` under "{heading}"'
+        + (", but ties with it" if number(first) < 1.03 * number(second) else "")
         for heading, number in columns.items()
         for first, second in itertools.combinations(schemes, 2)
         if number(first) >= number(second)
@@ -114,10 +120,15 @@ def _star(runs: Table) -> list[str]:
         own.one("cycles", scheme="sgx") / own.one("persists", scheme="sgx")
         for own in kernels
     )
+    each_line = statistics.fmean(
+        own.one("nvm_writes", scheme="strict") / own.one("persists", scheme="strict")
+        for own in kernels
+    )
     columns = {"Published writes": published.__getitem__} | ours
     return [
         _table("Over `sgx`", list(published), columns, 2),
-        f"The published 9 is for each line written. {order(list(published), ours)}",
+        "The published 9 is not over `sgx` but for each line written, and counted so "
+        f"ours is {each_line:.1f}. {order(list(published), ours)}",
         "The cache of STAR's bitmap covers 3.5 MiB of data, and "
         "these kernels write at random over about 50 MiB. It hits at most "
         f"{max(map(share, kernels)):.0%} of the time, where the paper has 75%, and "
@@ -156,7 +167,9 @@ def _forests(runs: Table) -> list[str]:
     return [
         _table("Synthetic profiles, over `secure_wb`", schemes, ours, 1),
         "The paper's point is that each takes fewer hashes a persist than the next. "
-        f"{order(schemes, ours)} We could not read its figures for 4 KiB.",
+        f"{order(schemes, ours)} We could not read its figures for 4 KiB. The tree "
+        "has `tree_levels=auto`, which is a level fewer than in [PLP's study]"
+        "(../plp/README.md), so `sp` costs less than there.",
     ]
 
 

@@ -23,7 +23,7 @@ from secnvm.studies.table import Row, Sweep, has_metrics, unrecovered
 _UNRECOVERED, _VIOLATED = "\N{DAGGER}", "\N{DOUBLE DAGGER}"
 _SYNTHETIC = "*"
 # Of the tallest stack: about the width of a bar's outline.
-_THIN = 0.015
+_THIN = 0.004
 _MARKS = {
     _UNRECOVERED: "did not recover from every crash",
     _VIOLATED: "broke its scheme's guarantee",

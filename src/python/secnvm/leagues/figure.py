@@ -95,7 +95,7 @@ def _scale(axes: Axes, rows: Sequence[Row]) -> list[float]:
             ticker.MaxNLocator(min(8, 2 + len(rows)), steps=[1, 2, 5])
         )
     else:
-        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 4, 5, 7)))
     axes.yaxis.set_minor_locator(ticker.NullLocator())
     axes.yaxis.set_major_formatter("{x:g}x")
     axes.grid(axis="x")
