@@ -120,6 +120,15 @@ def test_a_result_depends_on_the_seed_and_on_no_other_scheme(phased, pair):
     assert alone.metrics["cycles"] != other.metrics["cycles"]
 
 
+def test_a_tiny_metadata_cache_is_pointed_out(phased):
+    def warnings(**params):
+        (record,) = secnvm.run(phased, "secure_wb", **FEW, **params)
+        return " ".join(record.provenance["warnings"])
+
+    assert "so small a bmt_cache," in warnings(bmt_cache="16KiB")
+    assert "so small" not in warnings(bmt_cache="16KiB", metadata_cache="32KiB")
+
+
 def test_a_scheme_that_only_inherits_its_warming_says_so(phased, stop_loss):
     whole, sampled = (
         secnvm.run(phased, "stop_loss", plugins=stop_loss, **SMALL, **more)[0]

@@ -12,6 +12,8 @@ from secnvm.nvmm.job import Job
 _WARM = 50_000_000
 # A whole workload shorter than this is a test of a mechanism, and not a program.
 _REAL = 1_000_000
+# In a smaller metadata cache, what is evicted depends on the persists in flight.
+_ROOMY = 32 << 10
 
 _warn = logging.getLogger(__name__).warning
 
@@ -47,6 +49,16 @@ def point_out_estimates(
             "in the windows: wear is left out, and of its own statistics only counts "
             "are scaled to the whole run"
         )
+    values = job.params.values()
+    caches = ["metadata_cache"]
+    if values["metadata_cache"] == "separate":
+        caches = ["counter_cache", "mac_cache", "bmt_cache"]
+    if tiny := [name for name in caches if int(values[name]) < _ROOMY]:
+        _warn(
+            f"with so small a {' and '.join(tiny)}, evictions depend on timing, which "
+            "warming lacks, so the metadata's misses, writes and wear may be far off; "
+            "leave --samples out to count them"
+        )
     if baseline.uncut_share > sampling.AIM:
         _warn(
             f"{baseline.uncut_share:.0%} of the work lies in long string instructions, "
@@ -55,7 +67,7 @@ def point_out_estimates(
         )
     margins = {}
     # A rough price for a persist.
-    hash_cycles = int(job.params.values()["mac_latency"])
+    hash_cycles = int(values["mac_latency"])
     for name in job.schemes:
         unfilled = sampling.unfilled(job.sampled[name].windows, baseline.windows)
         unseen = job.sampled[name].unseen_persists
