@@ -28,7 +28,7 @@ class Cost:
     HEADINGS = ("CPU s", "Wall s", "M/s of CPU", "M/s of wall", "Peak MB")
 
     def cells(self, work: float) -> list[str]:
-        rates = [f"{work / 1e6 / each:.1f}" for each in (self.cpu_s, self.wall_s)]
+        rates = [f"{work / 1e6 / each:.3g}" for each in (self.cpu_s, self.wall_s)]
         return [
             f"{self.cpu_s:.2f}",
             f"{self.wall_s:.2f}",
