@@ -90,11 +90,12 @@ def test_a_stack_adds_up_to_the_share_of_stalled_cycles(folder):
 
 def test_a_part_too_thin_to_see_is_named_and_has_no_key(folder):
     sweep = secnvm.load_sweep(folder)
-    parts = {"thick": 200, "thin": 1, "absent": 0}
+    parts = {"thick": 1000, "slim": 10, "thin": 1, "absent": 0}
     rows = [row | parts for row in sweep.rows]
     sweep = replace(sweep, rows=rows, metrics=sweep.metrics | dict.fromkeys(parts, ""))
     figure = figure_of(sweep, kind="stack", metric=list(parts))
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["thick"]
+    keys = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert keys == ["thick", "slim"]
     assert note_of(figure).endswith("too thin to see: thin")
 
 
