@@ -46,47 +46,17 @@ Machine::preload(const AccessBatch &batch)
     }
 }
 
-inline Cycles
-Machine::nextTime()
-{
-    return std::min(events.nextTime(), core.storeBuffer().due());
-}
-
-// Runs the next cycle in which anything happens.
-inline void
-Machine::step()
-{
-    const Cycles time = nextTime();
-    if (time == Cycles::never())
-        events.reportDeadlock(memory.whyStuck());
-    events.runUntil(time);
-    if (core.storeBuffer().due() == time)
-        core.storeBuffer().complete();
-}
-
-inline void
-Machine::runUntil(Cycles time)
-{
-    while (nextTime() <= time)
-        step();
-}
-
 void
 Machine::execute(const AccessBatch &batch)
 {
     endWarming();
     mapPages(batch);
     core.feed(batch);
-    while (!core.run()) {
-        const uint64_t before = core.progress();
-        runUntil(core.horizon());
-        while (core.progress() == before)
-            step();
-    }
+    core.runAlone();
 }
 
 Cycles
-Machine::nextTimeOfAll()
+Machine::nextTime()
 {
     Cycles time = events.nextTime();
     for (Core *each : cores)
@@ -94,11 +64,11 @@ Machine::nextTimeOfAll()
     return time;
 }
 
-// step() for any number of cores. That one is kept for its speed.
+// Runs the next cycle in which anything happens.
 void
-Machine::stepAll()
+Machine::step()
 {
-    const Cycles time = nextTimeOfAll();
+    const Cycles time = nextTime();
     if (time == Cycles::never())
         events.reportDeadlock(memory.whyStuck());
     events.runUntil(time);
@@ -145,8 +115,8 @@ Machine::execute(const Supply &supply, const Waits &waits)
                 horizon = cores[id]->horizon();
             }
         }
-        if (horizon == Cycles::never() || nextTimeOfAll() < horizon) {
-            stepAll();
+        if (horizon == Cycles::never() || nextTime() < horizon) {
+            step();
             continue;
         }
         reached = horizon;
@@ -170,7 +140,7 @@ Machine::drainCores()
     Cycles finished;
     for (const Core *each : cores) {
         while (!each->drained())
-            stepAll();
+            step();
         finished = std::max(finished, each->finishTime());
     }
     events.runUntil(finished);
@@ -247,7 +217,8 @@ Cycles
 Machine::mark()
 {
     endWarming();
-    runUntil(core.horizon());
+    while (nextTime() <= core.horizon())
+        step();
     return core.account() - start;
 }
 

@@ -97,9 +97,6 @@ class Machine
     void mapPages(const AccessBatch &batch);
     Cycles nextTime();
     void step();
-    Cycles nextTimeOfAll();
-    void stepAll();
-    void runUntil(Cycles time);
     // Returns when the last instruction and the last persist were done.
     Cycles drain();
 

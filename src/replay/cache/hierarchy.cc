@@ -87,7 +87,7 @@ Hierarchy::takeHit(const Record &record, AccessBatch &out)
     access.size = record.size;
     access.op = record.op;
     access.flags = record.flags;
-    access.plainHit = true;
+    access.plain = true;
     loadAccesses += !write;
     return true;
 }
@@ -122,6 +122,7 @@ Hierarchy::take(const Record &record, const std::vector<uint8_t> &values,
     access.op = record.op;
     access.flags = record.flags;
     access.dependence = renumber(record.dependence);
+    access.plain = record.op == Op::Mispredict && record.flags == 0;
     if (record.op == Op::Flush) {
         access.addr = lineOf(pages.translate(record.addr));
         order(out);

@@ -106,9 +106,10 @@ Core::retire(Pace &at, uint64_t instruction, Ticks ready, Stall cause)
 }
 
 // One for each instruction, however many accesses it makes.
-void
+[[gnu::noinline]] void
 Core::addLimit(const Limit &limit)
 {
+    limitAt = std::min(limitAt, limit.position);
     if (!limits.empty() && limits.back().position == limit.position)
         limits.back() = limit;
     else
@@ -132,24 +133,26 @@ Core::retireStore(Pace &at, uint64_t instruction, Ticks entered_at)
 void
 Core::retireResolved()
 {
+    Pace at = pace;
     for (; !unretired.empty(); unretired.pop()) {
         const Unretired &oldest = unretired.front();
         if (oldest.op == Op::Load) {
             if (!recentLoads[loadsRetired].resolved)
-                return;
-            retireLoad(pace, oldest.position, recentLoads[loadsRetired++]);
+                break;
+            retireLoad(at, oldest.position, recentLoads[loadsRetired++]);
         } else if (oldest.op == Op::Fence) {
             // It retires only when the store buffer has got to it.
             if (!std::exchange(fenceCommitted, true)) {
                 stores.commit(
-                    roundUp(std::max(turnOf(pace, oldest.position),
+                    roundUp(std::max(turnOf(at, oldest.position),
                                      oldest.enteredAt + ResultDelay)));
             }
-            return;
+            break;
         } else {
-            retireStore(pace, oldest.position, oldest.enteredAt);
+            retireStore(at, oldest.position, oldest.enteredAt);
         }
     }
+    pace = at;
 }
 
 void
@@ -197,8 +200,9 @@ Core::resolve(Load &load, Ticks data_at)
 inline bool
 Core::makeRoom()
 {
-    while (!limits.empty() && limits.front().position <= pace.position) {
+    while (limitAt <= pace.position) {
         const Limit limit = limits.pop();
+        limitAt = limits.empty() ? None : limits.front().position;
         stallUntil(
             pace, limit.time + (pace.position - limit.position) * dispatchStep,
             limit.cause);
@@ -231,7 +235,7 @@ Core::dispatchLoad(const Access &access)
 
 // A recording names the fence that a load waits for. Other traces follow no
 // value through memory, so the store buffer has to tell.
-Core::Load &
+inline Core::Load &
 Core::sourceOf(const Access &load)
 {
     if (openFences != 0 && !(load.flags & Record::Timed)) {
@@ -281,10 +285,9 @@ Core::enterLoad(const Access &access)
 [[gnu::always_inline]] inline bool
 Core::dispatchStore(const Access &access)
 {
-    const Cycles room = stores.roomAt();
-    if (room == Cycles::never())
+    if (stores.full())
         return false;
-    stallUntil(pace, ticks(room), Stall::StoreBuffer);
+    stallUntil(pace, ticks(stores.roomAt()), Stall::StoreBuffer);
 
     stats.l1Accesses +=
         access.op == Op::Store && !(access.flags & Record::NonTemporal);
@@ -308,7 +311,7 @@ bool
 Core::dispatchFence(const Access &access)
 {
     if (loads - loadsRetired == loadQueue ||
-        stores.roomAt() == Cycles::never())
+        stores.full())
         return false;
     const Load &replaced = recentLoads[loads - loadQueue];
     stallUntil(pace, replaced.retireAt, replaced.cause);
@@ -391,26 +394,64 @@ Core::dispatch(const Access &access)
     return true;
 }
 
-// Most accesses are loads and stores that find their line in L1 and room in
-// the core, with nothing unretired ahead of them. This takes those, as
-// dispatch() would, and stops before any other.
-inline void
+// Runs what is due by the horizon, and then until the core may be unblocked.
+[[gnu::noinline, gnu::flatten]] void
+Core::await(Cycles horizon)
+{
+    EventQueue &events = uncore.events;
+    const uint64_t before = progress();
+    for (;;) {
+        const Cycles due = stores.due();
+        const Cycles time = events.nextTime();
+        if (std::min(due, time) > horizon && progress() != before)
+            return;
+        if (due < time && storesOnlyCount) {
+            stores.completeBefore(std::min(time, horizon + Cycles(1)));
+            continue;
+        }
+        if (due < time) {
+            events.skipTo(due);
+            stores.complete();
+            continue;
+        }
+        if (events.empty())
+            reportDeadlock();
+        events.runNext();
+        if (stores.due() == time)
+            stores.complete();
+    }
+}
+
+[[gnu::noinline]] void
+Core::reportDeadlock() const
+{
+    uncore.events.reportDeadlock(uncore.memory.whyStuck());
+}
+
+// Most accesses are plain, and find room in the core with nothing unretired
+// ahead of them. This takes those, as dispatch() would, and stops before any
+// other.
+[[gnu::noinline]] void
 Core::takeHits()
 {
     Pace at = pace;
+    const auto reach = [&](uint64_t position, const Access &access) {
+        at.front += access.instructions * dispatchStep;
+        at.retiredAt += access.instructions * retireStep;
+        at.position = at.retiredPosition = position;
+    };
+    at.retiredAt = turnOf(at, at.position);
     uint64_t taken = loads;
     const uint64_t stores_before = stores.taken();
-    const bool misses_pending = misses.anyPending();
     const Access *access = next;
     for (; access != last; access++) {
         const uint64_t position = at.position + access->instructions;
-        if (!access->plainHit ||
-            (!limits.empty() && limits.front().position <= position) ||
-            (misses_pending && misses.find(access->addr).pending()))
+        if (!access->plain || limitAt <= position)
             break;
         if (access->op == Op::Load) {
-            at.position = position;
-            at.front += access->instructions * dispatchStep;
+            if (misses.find(access->addr).pending())
+                break;
+            reach(position, *access);
             const Load &replaced = recentLoads[taken - loadQueue];
             stallUntil(at, replaced.retireAt, replaced.cause);
             const Ticks issue_at =
@@ -418,30 +459,105 @@ Core::takeHits()
             Load &load = recentLoads[taken++];
             load.time = issue_at + l1Hit + ResultDelay;
             retireLoad(at, position, load);
-        } else {
-            const Cycles room = stores.roomAt();
-            if (room == Cycles::never())
+        } else if (access->op == Op::Store) {
+            if (stores.full() && !alone)
                 break;
-            at.position = position;
-            at.front += access->instructions * dispatchStep;
-            stallUntil(at, ticks(room), Stall::StoreBuffer);
-            stores.push(*access, values, {});
+            reach(position, *access);
+            while (stores.full())
+                await(Cycles(at.front / TicksPerCycle));
+            stallUntil(at, ticks(stores.roomAt()), Stall::StoreBuffer);
+            stores.pushPlain(*access);
             retireStore(at, position, at.front);
+        } else {
+            reach(position, *access);
+            Ticks found_at = at.front;
+            if (access->dependence - uint64_t(1) < loadQueue)
+                found_at = std::max(found_at, producer(*access, taken).time);
+            stallUntil(at, found_at + mispredictPenalty, Stall::Branch);
+            deliveredAt = at.front;
+            redirected = false;
+            stats.mispredicts++;
         }
     }
     stats.loads += taken - loads;
     stats.l1Accesses += taken - loads + stores.taken() - stores_before;
+    at.retiredPosition = at.position;
     pace = at;
     loads = loadsRetired = taken;
     next = access;
+}
+
+// The same for plain loads and stores behind an unretired load.
+[[gnu::noinline]] void
+Core::queueHits()
+{
+    Pace at = pace;
+    const uint64_t end =
+        std::min(limitAt, unretired.front().position + window);
+    const uint64_t loads_before = loads;
+    const Access *access = next;
+    for (; access != last; access++) {
+        const uint64_t position = at.position + access->instructions;
+        if (!access->plain || end <= position)
+            break;
+        const Ticks front = at.front + access->instructions * dispatchStep;
+        if (access->op == Op::Load) {
+            if (loads - loadsRetired == loadQueue ||
+                misses.find(access->addr).pending())
+                break;
+            at.front = front;
+            const Load &replaced = recentLoads[loads - loadQueue];
+            stallUntil(at, replaced.retireAt, replaced.cause);
+            Load &source = producer(*access, loads);
+            Load &load = recentLoads[loads];
+            load.firstDependent = None;
+            load.resolved = source.resolved;
+            if (source.resolved) {
+                load.time =
+                    std::max(at.front, source.time) + l1Hit + ResultDelay;
+            } else {
+                load.time = at.front;
+                load.line = {};
+                load.afterLoad = 0;
+                load.nextDependent =
+                    std::exchange(source.firstDependent, loads);
+            }
+            loads++;
+        } else if (access->op == Op::Store && !stores.full()) {
+            at.front = front;
+            stallUntil(at, ticks(stores.roomAt()), Stall::StoreBuffer);
+            stores.pushPlain(*access);
+        } else {
+            break;
+        }
+        at.position = position;
+        unretired.push({position, at.front, access->op});
+    }
+    stats.loads += loads - loads_before;
+    stats.l1Accesses += access - next;
+    pace = at;
+    next = access;
+}
+
+void
+Core::runAlone()
+{
+    alone = true;
+    storesOnlyCount = uncore.memory.onlyCountsStores();
+    while (!run())
+        await(horizon());
+    alone = false;
 }
 
 bool
 Core::run()
 {
     for (; next != last; next++) {
-        if (!counted && next->plainHit && unretired.empty()) {
-            takeHits();
+        if (!counted && next->plain) {
+            if (unretired.empty())
+                takeHits();
+            else if (openFences == 0)
+                queueHits();
             if (next == last)
                 break;
         }
@@ -505,6 +621,7 @@ Core::restart(Cycles when)
     accounted = when;
     recent = {};
     limits = {};
+    limitAt = None;
     stalled = {};
 }
 

@@ -39,6 +39,9 @@ class Core
     // Returns true when the batch is used up, and false when it is blocked. It
     // stays blocked at least until progress() changes.
     bool run();
+    // For a machine's only core: uses up the batch, and runs the events
+    // whenever it is blocked.
+    void runAlone();
 
     uint64_t
     progress() const
@@ -164,7 +167,10 @@ class Core
         return Cycles((time + TicksPerCycle - 1) / TicksPerCycle);
     }
 
+    [[noreturn]] void reportDeadlock() const;
+    void await(Cycles horizon);
     void takeHits();
+    void queueHits();
     // Those that return false have changed nothing that a second call repeats.
     bool dispatch(const Access &access);
     bool makeRoom();
@@ -210,6 +216,8 @@ class Core
     const uint8_t *values = nullptr;
     // The instructions of *next are already in `pace`.
     bool counted = false;
+    bool alone = false;
+    bool storesOnlyCount = false;
 
     Pace pace;
     // The micro-ops in pace.position, less their instructions.
@@ -232,6 +240,8 @@ class Core
     bool fenceCommitted = false;
     // Only those that may yet stall the core, which few retirements do.
     Ring<Limit> limits;
+    // The position of the first.
+    uint64_t limitAt = None;
 
     // The latest loads, by their number. Fences are among them: the stores
     // behind one do not execute before it, so neither does a load that they

@@ -46,7 +46,7 @@ class MemoryPort
     noteStore(Addr addr)
     {
         if (tracksStores)
-            stored[lineOf(addr)] = true;
+            track(lineOf(addr));
     }
     void
     noteWarming(const WarmSteps &batch)
@@ -78,6 +78,12 @@ class MemoryPort
         bool write = false;
         Callback then;
     };
+
+    [[gnu::noinline]] void
+    track(Addr line)
+    {
+        stored[line] = true;
+    }
 
     void
     add(const Request &request)

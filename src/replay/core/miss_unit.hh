@@ -6,6 +6,7 @@
 #ifndef SECNVM_REPLAY_CORE_MISS_UNIT_HH
 #define SECNVM_REPLAY_CORE_MISS_UNIT_HH
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -63,19 +64,12 @@ class MissUnit
     Ticket add(const Access &access, const Addr *victims,
                uint64_t older_stores);
 
-    bool
-    anyPending() const
-    {
-        return !latest.empty();
-    }
-
     // For an access that hit in L1's tags.
-    Ticket
+    [[gnu::always_inline]] Ticket
     find(Addr addr) const
     {
-        const Ticket *ticket =
-            anyPending() ? latest.find(lineOf(addr)) : nullptr;
-        return ticket ? *ticket : Ticket();
+        return __builtin_expect(alike[classOf(addr)] == 0, 1) ? Ticket()
+                                                              : search(addr);
     }
 
     // An access needs a pending line from `when` on. `arrived` runs when it is
@@ -83,6 +77,21 @@ class MissUnit
     void await(Ticket ticket, Cycles when, const Callback &arrived);
 
   private:
+    static constexpr size_t Classes = 512;
+
+    static size_t
+    classOf(Addr addr)
+    {
+        return addr / LineBytes % Classes;
+    }
+
+    [[gnu::noinline]] Ticket
+    search(Addr addr) const
+    {
+        const Ticket *ticket = latest.find(lineOf(addr));
+        return ticket ? *ticket : Ticket();
+    }
+
     void request(Ticket ticket);
     void start(Fill &fill);
     void read(Fill &fill);
@@ -95,6 +104,9 @@ class MissUnit
     Pool<Fill> pool;
     // By line, and only while they are pending.
     FlatMap<Ticket> latest;
+    // The Fills that are pending in each class of lines, which spare most
+    // accesses a search.
+    std::array<uint32_t, Classes> alike{};
     Ring<Fill *> waitingForMshr;
 };
 

@@ -73,10 +73,8 @@ StoreBuffer::postpone(const MissUnit::Victim &victim)
 }
 
 void
-StoreBuffer::start()
+StoreBuffer::startOther(const Entry &entry)
 {
-    Entry &entry = entries[head];
-    entry.time = std::max(entry.time, lastDone);
     if (entry.op == Op::Fence) {
         timer = entry.time;
         return;
@@ -98,14 +96,46 @@ StoreBuffer::complete()
 {
     timer = Cycles::never();
     const Entry &entry = entries[head];
-    if (entry.op == Op::Store) {
-        const nvmm::Store store{
-            entry.addr, entry.size, (entry.flags & Record::Stack) != 0,
-            entry.flags & Record::HasValue ? bytes[head].data() : nullptr};
-        uncore.port.noteStore(entry.addr);
-        if (uncore.memory.store(core, store))
-            release();
-    } else if (entry.op == Op::Fence) {
+    if (entry.op != Op::Store) {
+        completeOther(entry);
+        return;
+    }
+    const nvmm::Store store{
+        entry.addr, entry.size, (entry.flags & Record::Stack) != 0,
+        entry.flags & Record::HasValue ? bytes[head].data() : nullptr};
+    uncore.port.noteStore(entry.addr);
+    if (uncore.memory.store(core, store))
+        release();
+}
+
+void
+StoreBuffer::completeBefore(Cycles end)
+{
+    const uint64_t first = head;
+    const Cycles l1_hit = uncore.latencies.l1Hit;
+    uint64_t number = first;
+    uint64_t to_stack = 0;
+    Cycles done = timer;
+    // The last is left to complete(), which starts whatever follows.
+    for (; number + 1 != committed; number++) {
+        Entry &entry = entries[number];
+        const Entry &behind = entries[number + 1];
+        const Cycles then = std::max(behind.time, done) + l1_hit;
+        if (!entry.plain || entry.writeBack || !behind.plain || then >= end)
+            break;
+        to_stack += entry.flags & Record::Stack;
+        entry.time = std::exchange(done, then);
+    }
+    head = number;
+    uncore.memory.countStores(number - first, to_stack);
+    uncore.events.skipTo(done);
+    complete();
+}
+
+void
+StoreBuffer::completeOther(const Entry &entry)
+{
+    if (entry.op == Op::Fence) {
         awaitsPosted = posted != 0;
         if (awaitsPosted)
             return;
@@ -186,14 +216,18 @@ StoreBuffer::release()
 {
     Entry &entry = entries[head++];
     entry.time = lastDone = uncore.events.now();
-    if (entry.writeBack && entry.op == Op::Store) {
-        // In an event of its own, as this may be inside the model's callback.
-        uncore.events.after(Cycles(0), [this, line = lineOf(entry.addr)] {
-            uncore.port.writeBack(line, [] {});
-        });
-    }
+    if (entry.writeBack && entry.op == Op::Store)
+        writeBackLater(lineOf(entry.addr));
     if (head != committed)
         start();
+}
+
+// In an event of its own, as release() may be inside the model's callback.
+void
+StoreBuffer::writeBackLater(Addr line)
+{
+    uncore.events.after(Cycles(0),
+                        [this, line] { uncore.port.writeBack(line, [] {}); });
 }
 
 } // namespace secnvm::replay

@@ -47,12 +47,17 @@ class StoreBuffer
         return head == tail && posted == 0;
     }
 
-    // When the next entry has room, or never() if that is not known yet.
+    bool
+    full() const
+    {
+        return tail - head == capacity;
+    }
+
+    // When the next entry has room. Needs !full().
     Cycles
     roomAt() const
     {
-        return tail - head == capacity ? Cycles::never()
-                                       : entries[tail - capacity].time;
+        return entries[tail - capacity].time;
     }
 
     // When the last completed entry left.
@@ -84,6 +89,22 @@ class StoreBuffer
         entry.op = access.op;
         entry.flags = access.flags;
         entry.writeBack = access.op == Op::Flush && access.writeBacks != 0;
+        entry.plain = false;
+    }
+
+    // The same for a plain store.
+    [[gnu::always_inline]] void
+    pushPlain(const Access &access)
+    {
+        Entry &entry = entries[tail++];
+        entry.addr = access.addr;
+        entry.time = Cycles();
+        entry.size = access.size;
+        entry.op = access.op;
+        entry.flags = access.flags;
+        entry.writeBack = false;
+        entry.line = misses.find(access.addr);
+        entry.plain = !entry.line.fill;
     }
 
     // The oldest entry that was not committed may leave from `when` on.
@@ -112,6 +133,9 @@ class StoreBuffer
         return timer;
     }
     void complete();
+    // The same, and then any plain stores behind it that are due before `end`,
+    // for a model that only counts them. No event may be due before that.
+    void completeBefore(Cycles end);
 
   private:
     struct Entry
@@ -124,16 +148,30 @@ class StoreBuffer
         Op op = Op::Store;
         uint8_t flags = 0;
         bool writeBack = false;
+        // A plain store, whose line was not on its way.
+        bool plain = false;
     };
 
-    void start();
+    [[gnu::always_inline]] void
+    start()
+    {
+        Entry &entry = entries[head];
+        entry.time = std::max(entry.time, lastDone);
+        if (entry.plain)
+            timer = entry.time + uncore.latencies.l1Hit;
+        else
+            startOther(entry);
+    }
+    [[gnu::noinline]] void startOther(const Entry &entry);
+    [[gnu::noinline]] void completeOther(const Entry &entry);
+    [[gnu::noinline]] void writeBackLater(Addr line);
     void finishFlush();
     [[gnu::noinline]] void post();
     void writePosted(Addr line, Cycles delay);
     void release();
 
     unsigned core;
-    unsigned capacity;
+    uint64_t capacity;
     unsigned mostPosted;
     Uncore uncore;
     MissUnit &misses;

@@ -89,23 +89,24 @@ PcmBanks::access(Place place, bool write, Picoseconds now)
     }
     bank.accesses++;
 
+    const unsigned own = rankOf(place.bank);
     const Picoseconds command =
-        std::max({columnAt(place.bank, write), busAt, now});
+        std::max({bank.columnAt, columnAt(own, write), busAt, now});
     const Picoseconds end = command + tCL + tBURST;
-    bank.prechargeAt =
-        std::max(bank.prechargeAt, write ? end + tWP + tWR : command + tRTP);
+    const Picoseconds precharge = write ? end + tWP + tWR : command + tRTP;
+    bank.activateAt = std::max(bank.activateAt, precharge + tRP);
     if (write && tWP != Picoseconds())
         bank.columnAt = end + tWP;
 
     busAt = command + tBURST;
-    const Rank &own = ranks[place.bank >> bankBits];
+    const auto before = ranks[own].columnAt;
     for (Rank &rank : ranks) {
-        const bool same = &rank == &own;
-        const Picoseconds to_read = write ? tCL + tWTR : Picoseconds();
-        const Picoseconds to_write = write ? Picoseconds() : tRTW;
-        rank.readAt = std::max(rank.readAt, busAt + (same ? to_read : tCS));
-        rank.writeAt = std::max(rank.writeAt, busAt + (same ? to_write : tCS));
+        for (Picoseconds &column_at : rank.columnAt)
+            column_at = std::max(column_at, busAt + tCS);
     }
+    ranks[own].columnAt[write] = std::max(before[write], busAt);
+    ranks[own].columnAt[!write] =
+        std::max(before[!write], busAt + (write ? tCL + tWTR : tRTW));
     return end;
 }
 
@@ -116,20 +117,21 @@ PcmBanks::close(unsigned bank, Picoseconds now)
     if (state.row == NoRow)
         return;
     state.row = NoRow;
-    state.activateAt = std::max(state.prechargeAt, now) + tRP;
+    state.activateAt = std::max(state.activateAt, now + tRP);
 }
 
 void
 PcmBanks::activate(Place place, Picoseconds now)
 {
-    const Picoseconds time = activateAt(place.bank, now);
     Bank &bank = banks[place.bank];
+    const Picoseconds time =
+        std::max(bank.activateAt, activateAt(rankOf(place.bank), false, now));
     bank.row = place.row;
     bank.accesses = 0;
     bank.columnAt = time + tRCD;
-    bank.prechargeAt = time + tRAS;
+    bank.activateAt = time + tRAS + tRP;
 
-    Rank &rank = ranks[place.bank >> bankBits];
+    Rank &rank = ranks[rankOf(place.bank)];
     rank.windowEnds[rank.oldest] = time + tXAW;
     if (++rank.oldest == rank.windowEnds.size())
         rank.oldest = 0;

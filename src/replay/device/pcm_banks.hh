@@ -6,6 +6,7 @@
 #define SECNVM_REPLAY_DEVICE_PCM_BANKS_HH
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -22,6 +23,18 @@ class PcmBanks
 {
   public:
     static constexpr uint64_t NoRow = ~uint64_t(0);
+    static constexpr size_t MostRanks = 8;
+
+    struct Bank
+    {
+        uint64_t row = NoRow;
+        // Accesses to that row since it was opened.
+        unsigned accesses = 0;
+        // As far as the bank alone goes: the earliest that it can open another
+        // row, and the earliest access to this one.
+        Picoseconds activateAt;
+        Picoseconds columnAt;
+    };
 
     struct Place
     {
@@ -37,40 +50,34 @@ class PcmBanks
     {
         return banks.size();
     }
+    size_t
+    rankCount() const
+    {
+        return ranks.size();
+    }
+    unsigned
+    rankOf(unsigned bank) const
+    {
+        return bank >> bankBits;
+    }
+    const Bank &
+    bank(unsigned number) const
+    {
+        return banks[number];
+    }
 
     Place locate(Addr line) const;
 
-    uint64_t
-    openRow(unsigned bank) const
-    {
-        return banks[bank].row;
-    }
-
-    // Accesses to the open row since it was opened.
-    unsigned
-    rowAccesses(unsigned bank) const
-    {
-        return banks[bank].accesses;
-    }
-
-    // The earliest access to the bank's open row.
+    // What a rank adds to those two times, for a bank with a row `open` or not.
     Picoseconds
-    columnAt(unsigned bank, bool write) const
+    activateAt(unsigned rank, bool open, Picoseconds now) const
     {
-        const Rank &rank = ranks[bank >> bankBits];
-        return std::max(banks[bank].columnAt,
-                        write ? rank.writeAt : rank.readAt);
+        return open ? now + tRP : std::max(ranks[rank].activateAt, now);
     }
-
-    // The earliest that another row can be opened in the bank.
     Picoseconds
-    activateAt(unsigned bank, Picoseconds now) const
+    columnAt(unsigned rank, bool write) const
     {
-        const Bank &state = banks[bank];
-        const Picoseconds open = std::max(state.prechargeAt, now) + tRP;
-        const Picoseconds closed = std::max(
-            {state.activateAt, ranks[bank >> bankBits].activateAt, now});
-        return state.row != NoRow ? open : closed;
+        return ranks[rank].columnAt[write];
     }
 
     Picoseconds
@@ -99,35 +106,29 @@ class PcmBanks
 
     // Applies a refresh that has come due, which closes every row. Waiting for
     // the next access to do so keeps an idle device free of events.
-    void
+    // Returns whether there was one.
+    bool
     refresh(Picoseconds now)
     {
-        if (now >= refreshAt)
-            applyRefresh(now);
+        if (now < refreshAt)
+            return false;
+        applyRefresh(now);
+        return true;
     }
 
   private:
-    struct Bank
-    {
-        uint64_t row = NoRow;
-        unsigned accesses = 0;
-        Picoseconds activateAt;
-        Picoseconds columnAt;
-        Picoseconds prechargeAt;
-    };
-
     struct Rank
     {
         Picoseconds activateAt;
-        Picoseconds readAt;
-        Picoseconds writeAt;
+        // For a read, and for a write.
+        std::array<Picoseconds, 2> columnAt;
         // When each of the latest activations stops counting against tXAW.
         std::vector<Picoseconds> windowEnds;
         unsigned oldest = 0;
     };
 
     void activate(Place place, Picoseconds now);
-    void applyRefresh(Picoseconds now);
+    [[gnu::noinline]] void applyRefresh(Picoseconds now);
 
     Picoseconds tRCD, tCL, tBURST, tWR, tXAW, tRFC, tRP, tRAS, tRTP, tRRD,
         tWTR, tRTW, tCS, tREFI, tWP;

@@ -23,7 +23,7 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events,
                params.is("pcm_page_policy", "close_adaptive")),
       closePage(params.is("pcm_page_policy", "close") ||
                 params.is("pcm_page_policy", "close_adaptive")),
-      banks(params), reads(banks, false), writes(banks, true),
+      banks(params), reads(banks, false, readCapacity), writes(banks, true, writeCapacity),
       bankReads(counts->bankReads), bankWrites(counts->bankWrites),
       rowHits(counts->rowHits), mergedWrites(counts->mergedWrites),
       forwardedReads(counts->forwardedReads), readCycles(counts->readCycles),
@@ -47,7 +47,7 @@ PcmDevice::tryRead(Addr line, BlockKind, const Callback &done)
         events.after(cycleOf(frontend), done);
         return true;
     }
-    reads.push({line, banks.locate(line), present(), done});
+    reads.push(line, present()).done = done;
     wake();
     return true;
 }
@@ -59,13 +59,20 @@ PcmDevice::tryWrite(Addr line, BlockKind kind)
         writeRefused = true;
         return false;
     }
-    if (std::exchange(queuedWrites[line], true)) {
-        mergedWrites++;
-        return true;
-    }
+    if (!queuedWrites.find(line))
+        return queueWrite(line, kind);
+    mergedWrites++;
+    return true;
+}
+
+// Out of line, so that a write that merges pays for none of it.
+[[gnu::noinline]] bool
+PcmDevice::queueWrite(Addr line, BlockKind kind)
+{
+    queuedWrites[line] = true;
     cellWrites++;
     wear.add(line, kind);
-    writes.push({line, banks.locate(line), present(), Callback()});
+    writes.push(line, present());
     if (writes.size() > writeLow)
         wake();
     return true;
@@ -82,6 +89,7 @@ void
 PcmDevice::restoreBacklog()
 {
     writes = savedWrites;
+    writes.reviewAll();
     queuedWrites = savedLines;
     wake();
 }
@@ -96,11 +104,14 @@ PcmDevice::wake()
     events.after(Cycles(0), [this] { schedule(); });
 }
 
-void
+[[gnu::flatten]] void
 PcmDevice::schedule()
 {
     while (choiceAt <= present()) {
-        banks.refresh(choiceAt);
+        if (banks.refresh(choiceAt)) {
+            reads.reviewAll();
+            writes.reviewAll();
+        }
         if (writing) {
             serveWrites();
         } else if (!serveReads()) {
@@ -128,7 +139,7 @@ PcmDevice::serveReads()
         return true;
     }
 
-    const PcmQueue::Request request = take(reads);
+    const PcmQueue::Request &request = take(reads);
     const Picoseconds end = access(reads, request.place);
     const Cycles answer_at = cycleOf(end + frontend + backend);
     events.at(answer_at, request.done);
@@ -146,7 +157,7 @@ PcmDevice::serveReads()
 void
 PcmDevice::serveWrites()
 {
-    const PcmQueue::Request request = take(writes);
+    const PcmQueue::Request &request = take(writes);
     access(writes, request.place);
     queuedWrites.erase(request.line);
     bankWrites++;
@@ -156,14 +167,14 @@ PcmDevice::serveWrites()
         turnBus();
 }
 
-PcmQueue::Request
+const PcmQueue::Request &
 PcmDevice::take(PcmQueue &queue)
 {
     Picoseconds bus_at = banks.busFreeAt();
     if (std::exchange(justTurned, false))
         bus_at += banks.turnaround(writing);
     sinceTurn++;
-    const PcmQueue::Request request =
+    const PcmQueue::Request &request =
         queue.take(choiceAt, std::max(bus_at, choiceAt));
     // It may have come in the part of this cycle after the choice was due.
     choiceAt = std::max(choiceAt, request.arrival);
@@ -171,17 +182,19 @@ PcmDevice::take(PcmQueue &queue)
 }
 
 Picoseconds
-PcmDevice::access(const PcmQueue &queue, PcmBanks::Place place)
+PcmDevice::access(PcmQueue &queue, PcmBanks::Place place)
 {
-    rowHits += banks.openRow(place.bank) == place.row;
+    rowHits += banks.bank(place.bank).row == place.row;
     const Picoseconds end = banks.access(place, writing, choiceAt);
 
     const bool close = adaptive
                            ? !queue.wantsRow(place) &&
                                  (closePage || queue.wantsBank(place.bank))
                            : closePage;
-    if (close || banks.rowAccesses(place.bank) == maxRowAccesses)
+    if (close || banks.bank(place.bank).accesses == maxRowAccesses)
         banks.close(place.bank, choiceAt);
+    reads.review(place.bank);
+    writes.review(place.bank);
     return end;
 }
 

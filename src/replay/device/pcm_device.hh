@@ -50,13 +50,14 @@ class PcmDevice : public MemoryDevice
         return Cycles((time.count() + period.count() - 1) / period.count());
     }
 
+    bool queueWrite(Addr line, BlockKind kind);
     void wake();
     void schedule();
     // Each makes the choice that is due at `choiceAt`.
     bool serveReads();
     void serveWrites();
-    PcmQueue::Request take(PcmQueue &queue);
-    Picoseconds access(const PcmQueue &queue, PcmBanks::Place place);
+    const PcmQueue::Request &take(PcmQueue &queue);
+    Picoseconds access(PcmQueue &queue, PcmBanks::Place place);
     void turnBus();
     void offerReadRetry();
 

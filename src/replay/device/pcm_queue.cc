@@ -1,103 +1,149 @@
 #include "replay/device/pcm_queue.hh"
 
 #include <algorithm>
+#include <utility>
 
 #include "mem/secure/base/errors.hh"
 
 namespace secnvm::replay
 {
 
-PcmQueue::PcmQueue(const PcmBanks &banks, bool write)
-    : banks(&banks), write(write), lists(banks.count())
+PcmQueue::PcmQueue(const PcmBanks &banks, bool write, unsigned capacity)
+    : banks(&banks), write(write), lists(banks.count()),
+      groups((banks.count() - 1) / GroupBanks + 1),
+      nodes(banks.count() + capacity), requests(nodes.size())
 {
-    require(banks.count() <= 1 << BankBits, "a channel has too many banks");
+    require(banks.count() <= 1 << BankBits &&
+                banks.rankCount() <= PcmBanks::MostRanks,
+            "a channel has too many banks");
+    for (Link bank = 0; bank < banks.count(); bank++)
+        lists[bank].last = lists[bank].beforeHit = bank;
+    for (Link link = banks.count(); link < nodes.size(); link++)
+        nodes[link].next = std::exchange(spare, link);
 }
 
-void
-PcmQueue::push(const Request &request)
+PcmQueue::Request &
+PcmQueue::push(Addr line, Picoseconds arrival)
 {
-    if (spareSlots.empty()) {
-        spareSlots.push_back(requests.size());
-        requests.emplace_back();
+    const PcmBanks::Place place = banks->locate(line);
+    const Link link = std::exchange(spare, nodes[spare].next);
+    nodes[link] = {place.row, pushed++ << BankBits | place.bank, End};
+    nodes[std::exchange(lists[place.bank].last, link)].next = link;
+    groups[place.bank / GroupBanks].busy |= bit(place.bank);
+    review(place.bank);
+    count++;
+
+    Request &request = requests[link];
+    request.line = line;
+    request.place = place;
+    request.arrival = arrival;
+    return request;
+}
+
+template <typename Visit>
+[[gnu::always_inline]] inline void
+PcmQueue::forEach(uint64_t Group::*set, const Visit &visit)
+{
+    List *first = lists.data();
+    for (const Group &group : groups) {
+        for (uint64_t rest = group.*set & group.busy; rest; rest &= rest - 1)
+            visit(first[__builtin_ctzll(rest)]);
+        first += GroupBanks;
     }
-    const Age age = pushed++ << BankBits | request.place.bank;
-    List &list = lists[request.place.bank];
-    if (list.oldest == None) {
-        busyBanks.push_back(request.place.bank);
-        list.oldest = age;
-    }
-    if (list.hit == None && list.row == request.place.row) {
-        list.hit = age;
-        list.hitIndex = list.entries.size();
-    }
-    list.entries.push_back({request.place.row, age, spareSlots.back()});
-    requests[spareSlots.back()] = request;
-    spareSlots.pop_back();
+}
+
+inline void
+PcmQueue::makeOffers(unsigned bank)
+{
+    const PcmBanks::Bank &state = banks->bank(bank);
+    const bool open = state.row != PcmBanks::NoRow;
+    const Link oldest = nodes[bank].next;
+    const Link hit = open ? hitOf(bank, state.row) : End;
+
+    List &list = lists[bank];
+    list.oldest = nodes[oldest].age;
+    list.hit = nodes[hit == End ? oldest : hit].age;
+    list.activateAt = state.activateAt;
+    list.columnAt = state.columnAt;
+    list.kind = 2 * banks->rankOf(bank) + open;
+
+    Group &group = groups[bank / GroupBanks];
+    group.hits ^= (group.hits ^ -uint64_t(hit != End)) & bit(bank);
+    group.misses ^= (group.misses ^ -uint64_t(hit != oldest)) & bit(bank);
 }
 
 // Each class of request is ranked by one number, since the host could not
 // predict a branch on which bank is best.
-PcmQueue::Request
+const PcmQueue::Request &
 PcmQueue::take(Picoseconds now, Picoseconds bus_at)
 {
+    forEach(&Group::stale,
+            [this](List &list) { makeOffers(&list - lists.data()); });
+    for (Group &group : groups)
+        group.stale = 0;
+
     constexpr Age Late = Age(1) << 63;
-    // When its row can be opened, or 0 if that is in time; then its age.
-    using Miss = unsigned __int128;
     Age hit = None;
-    Miss miss = ~Miss(0);
-    for (const unsigned bank : busyBanks) {
-        List &list = lists[bank];
-        const Age own_hit = list.oldestFor(banks->openRow(bank));
-        const bool late = banks->columnAt(bank, write) > bus_at;
-        hit = std::min(hit, own_hit | late * Late);
+    forEach(&Group::hits, [&](const List &list) {
+        const Picoseconds column_at =
+            std::max(list.columnAt, banks->columnAt(list.kind / 2, write));
+        hit = std::min(hit, list.hit | (column_at > bus_at) * Late);
+    });
 
-        const Picoseconds activate_at = banks->activateAt(bank, now);
-        const uint64_t ready_at =
-            activate_at.count() *
-            (late | (activate_at + banks->activationTime() > bus_at));
-        const uint64_t none = -uint64_t(own_hit == list.oldest);
-        miss = std::min(miss, Miss(ready_at | none) << 64 | list.oldest);
+    if (hit >= Late) {
+        const Miss miss = bestMiss(now, bus_at);
+        const bool hidden = miss.age != None &&
+                            (miss.readyAt <= now ||
+                             miss.readyAt + banks->activationTime() <= bus_at);
+        if (hit == None || hidden) {
+            const unsigned bank = miss.age % (1 << BankBits);
+            return remove(bank, bank);
+        }
+    }
+    const unsigned bank = hit % (1 << BankBits);
+    return remove(bank, lists[bank].beforeHit);
+}
+
+inline PcmQueue::Miss
+PcmQueue::bestMiss(Picoseconds now, Picoseconds bus_at)
+{
+    // For each kind of bank: the earliest that any can open a row, and the
+    // time from which that is too late for the bus.
+    std::array<uint64_t, 2 * PcmBanks::MostRanks> earliest;
+    std::array<uint64_t, 2 * PcmBanks::MostRanks> late;
+    const uint64_t room = bus_at.count() + 1;
+    for (size_t rank = 0; rank < banks->rankCount(); rank++) {
+        earliest[2 * rank] = banks->activateAt(rank, false, now).count();
+        earliest[2 * rank + 1] = banks->activateAt(rank, true, now).count();
+        late[2 * rank] = late[2 * rank + 1] =
+            banks->columnAt(rank, write) > bus_at
+                ? 0
+                : room - std::min(room, banks->activationTime().count());
     }
 
-    const Picoseconds ready_at(miss >> 64);
-    const bool hidden =
-        ready_at.count() != None &&
-        (ready_at <= now || ready_at + banks->activationTime() <= bus_at);
-    return remove(hit < Late || (hit != None && !hidden) ? hit & ~Late
-                                                         : Age(miss));
+    using Order = unsigned __int128;
+    Order best = ~Order(0);
+    forEach(&Group::misses, [&](const List &list) {
+        const uint64_t at =
+            std::max(list.activateAt.count(), earliest[list.kind]);
+        const uint64_t ready_at = at & -uint64_t(at >= late[list.kind]);
+        best = std::min(best, Order(ready_at) << 64 | list.oldest);
+    });
+    return {Picoseconds(best >> 64), Age(best)};
 }
 
-void
-PcmQueue::List::search(uint64_t wanted, size_t from)
+inline const PcmQueue::Request &
+PcmQueue::remove(unsigned bank, Link before)
 {
-    row = wanted;
-    hitIndex = wanted == PcmBanks::NoRow ? entries.size() : from;
-    while (hitIndex < entries.size() && entries[hitIndex].row != row)
-        hitIndex++;
-    hit = hitIndex < entries.size() ? entries[hitIndex].age : None;
-}
-
-// It is its bank's oldest, or its hit.
-PcmQueue::Request
-PcmQueue::remove(Age age)
-{
-    const unsigned bank = age % (1 << BankBits);
     List &list = lists[bank];
-    const size_t index = age == list.hit ? list.hitIndex : 0;
-    spareSlots.push_back(list.entries[index].slot);
-    list.entries.erase(list.entries.begin() +
-                       static_cast<std::ptrdiff_t>(index));
-    if (age == list.hit)
-        list.search(list.row, index);
-    else
-        list.hitIndex--;
-    list.oldest = list.entries.empty() ? None : list.entries[0].age;
-    if (list.entries.empty()) {
-        *std::find(busyBanks.begin(), busyBanks.end(), bank) =
-            busyBanks.back();
-        busyBanks.pop_back();
-    }
-    return requests[spareSlots.back()];
+    const Link link = nodes[before].next;
+    nodes[before].next = std::exchange(nodes[link].next, spare);
+    spare = link;
+    list.last = list.last == link ? before : list.last;
+    list.beforeHit = list.beforeHit == link ? before : list.beforeHit;
+    groups[bank / GroupBanks].busy ^= bit(bank) * (list.last == bank);
+    count--;
+    return requests[link];
 }
 
 } // namespace secnvm::replay

@@ -1,10 +1,12 @@
 // The reads or the writes that wait for a PCM channel, and the first-ready,
 // first-come-first-served choice among them. Each bank has its own list,
-// oldest first, so a choice looks at the busy banks and not at every request.
+// oldest first, and offers at most two of them to a choice: its oldest row
+// hit, and its oldest request if that is a miss.
 
 #ifndef SECNVM_REPLAY_DEVICE_PCM_QUEUE_HH
 #define SECNVM_REPLAY_DEVICE_PCM_QUEUE_HH
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -25,31 +27,46 @@ class PcmQueue
         Callback done;
     };
 
-    PcmQueue(const PcmBanks &banks, bool write);
+    PcmQueue(const PcmBanks &banks, bool write, unsigned capacity);
 
     unsigned
     size() const
     {
-        return requests.size() - spareSlots.size();
+        return count;
     }
 
-    void push(const Request &request);
+    // Needs room. The caller may fill in `done`.
+    Request &push(Addr line, Picoseconds arrival);
 
     // Removes the best request for a bus that is free at `bus_at`. In order:
     // a row hit that is ready by then, a miss whose row can be opened in the
-    // meantime, any row hit, and the miss whose bank is free first.
-    Request take(Picoseconds now, Picoseconds bus_at);
+    // meantime, any row hit, and the miss whose bank is free first. It stays
+    // where it is until the next push().
+    const Request &take(Picoseconds now, Picoseconds bus_at);
+
+    // To be called when a bank's state has changed.
+    void
+    review(unsigned bank)
+    {
+        groups[bank / GroupBanks].stale |= bit(bank);
+    }
+    void
+    reviewAll()
+    {
+        for (Group &group : groups)
+            group.stale = ~uint64_t(0);
+    }
 
     bool
     wantsBank(unsigned bank) const
     {
-        return lists[bank].oldest != None;
+        return lists[bank].last != bank;
     }
 
     bool
-    wantsRow(PcmBanks::Place place) const
+    wantsRow(PcmBanks::Place place)
     {
-        return lists[place.bank].oldestFor(place.row) != None;
+        return hitOf(place.bank, place.row) != End;
     }
 
   private:
@@ -57,42 +74,85 @@ class PcmQueue
     using Age = uint64_t;
     static constexpr Age None = ~Age(0);
     static constexpr unsigned BankBits = 8;
+    static constexpr unsigned GroupBanks = 64;
 
-    struct Entry
+    // An index of `nodes`. That of a bank's number is the head of its list.
+    using Link = uint32_t;
+    static constexpr Link End = ~Link(0);
+
+    struct Node
     {
         uint64_t row = 0;
         Age age = 0;
-        // In `requests`.
-        unsigned slot = 0;
+        Link next = End;
     };
 
-    struct List
+    struct alignas(64) List
     {
-        Age
-        oldestFor(uint64_t wanted)
-        {
-            if (wanted != row)
-                search(wanted, 0);
-            return hit;
-        }
-        void search(uint64_t wanted, size_t from);
-
+        // The offers, as of the bank's last review.
         Age oldest = None;
-        // The latest search: its row, and the oldest entry that wants it.
-        uint64_t row = PcmBanks::NoRow;
         Age hit = None;
-        size_t hitIndex = 0;
-        std::vector<Entry> entries;
+        Picoseconds activateAt;
+        Picoseconds columnAt;
+        unsigned kind = 0;
+
+        Link last = 0;
+        // The latest search: no node up to `beforeHit` wants `row`.
+        uint64_t row = PcmBanks::NoRow;
+        Link beforeHit = 0;
     };
 
-    Request remove(Age age);
+    // Sets of banks.
+    struct Group
+    {
+        uint64_t busy = 0;
+        uint64_t stale = 0;
+        uint64_t hits = 0;
+        uint64_t misses = 0;
+    };
+
+    struct Miss
+    {
+        // When its row can be opened, or 0 if that is in time.
+        Picoseconds readyAt;
+        Age age;
+    };
+
+    static uint64_t
+    bit(unsigned bank)
+    {
+        return uint64_t(1) << bank % GroupBanks;
+    }
+
+    // The bank's oldest request for the row.
+    Link
+    hitOf(unsigned bank, uint64_t row)
+    {
+        List &list = lists[bank];
+        Link before = list.row == row ? list.beforeHit : bank;
+        Link found = End;
+        while ((found = nodes[before].next) != End && nodes[found].row != row)
+            before = found;
+        list.row = row;
+        list.beforeHit = before;
+        return found;
+    }
+
+    template <typename Visit>
+    void forEach(uint64_t Group::*set, const Visit &visit);
+    void makeOffers(unsigned bank);
+    Miss bestMiss(Picoseconds now, Picoseconds bus_at);
+    const Request &remove(unsigned bank, Link before);
 
     const PcmBanks *banks;
     bool write;
-    mutable std::vector<List> lists;
+    std::vector<List> lists;
+    std::vector<Group> groups;
+    std::vector<Node> nodes;
+    // Beside their nodes.
     std::vector<Request> requests;
-    std::vector<unsigned> spareSlots;
-    std::vector<unsigned> busyBanks;
+    Link spare = End;
+    unsigned count = 0;
     uint64_t pushed = 0;
 };
 

@@ -57,7 +57,7 @@ Sampler::takeCell(const Take &take)
         uint64_t work = access->instructions + persistent * StoreWork;
         stores += persistent;
         take(*access, persistent);
-        if (!access->plainHit) {
+        if (!access->plain) {
             work += tripsOf(*access) * TrafficWork;
             victims += access->writeBacks;
         }

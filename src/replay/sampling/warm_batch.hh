@@ -24,7 +24,7 @@ class WarmBatch
     add(const Access &access, const Addr *victims, bool persists)
     {
         byOp[static_cast<unsigned>(access.op)]++;
-        if (!access.plainHit)
+        if (!access.plain)
             addRare(access, victims);
         if (access.op != Op::Store)
             return;

@@ -3,29 +3,6 @@
 namespace secnvm
 {
 
-void
-EventQueue::runNext()
-{
-    require(!empty(), "no event is due");
-    advance(earliest);
-    const unsigned index = clock.count() % Slots;
-    while (Node *last = wheel[index]) {
-        Node &first = *last->next;
-        last->next = first.next;
-        if (&first == last)
-            wheel[index] = nullptr;
-        if (--patience == 0)
-            reportDeadlock("its events never end; a timer must stop when it "
-                           "has nothing to do");
-        // In place: copying a Callback that was just written stalls the host.
-        guard(first.callback);
-        first.next = spare;
-        spare = &first;
-    }
-    occupied[index / 64] &= ~(uint64_t(1) << index % 64);
-    earliest = findEarliest();
-}
-
 std::string
 EventQueue::when() const
 {
@@ -40,15 +17,30 @@ EventQueue::reportDeadlock(const std::string &symptom) const
 }
 
 void
-EventQueue::grow()
+EventQueue::reportEndless() const
 {
-    spare = &nodes.emplace_back();
+    reportDeadlock("its events never end; a timer must stop when it has "
+                   "nothing to do");
 }
 
 void
-EventQueue::addDistant(Cycles when, const Callback &callback)
+EventQueue::blameScheme() const
 {
-    distant.emplace(when, callback);
+    blame("scheme " + scheme + " failed at " + when());
+}
+
+void
+EventQueue::addRarely(Cycles when, Callback callback)
+{
+    require(when >= clock, "an event cannot be due in the past");
+    if ((when - clock).count() >= Slots) {
+        earliest = std::min(earliest, when);
+        distant.emplace(when, callback);
+        return;
+    }
+    if (!spare)
+        spare = &nodes.emplace_back();
+    append(when) = callback;
 }
 
 void
@@ -56,17 +48,15 @@ EventQueue::pullDistant()
 {
     while (!distant.empty() &&
            (distant.begin()->first - clock).count() < Slots) {
-        append(distant.begin()->first) = distant.begin()->second;
+        addRarely(distant.begin()->first, distant.begin()->second);
         distant.erase(distant.begin());
     }
 }
 
-[[gnu::always_inline]] inline Cycles
-EventQueue::findEarliest() const
+Cycles
+EventQueue::searchWheel() const
 {
     const uint64_t now = clock.count();
-    if (const uint64_t rest = occupied[now % Slots / 64] >> now % 64)
-        return clock + Cycles(__builtin_ctzll(rest));
     // The last word is the first again, whose lower bits are a lap ahead.
     for (uint64_t word = now / 64 + 1; word <= (now + Slots) / 64; word++) {
         if (const uint64_t bits = occupied[word % occupied.size()])

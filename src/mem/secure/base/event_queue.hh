@@ -5,6 +5,7 @@
 #ifndef SECNVM_BASE_EVENT_QUEUE_HH
 #define SECNVM_BASE_EVENT_QUEUE_HH
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
@@ -46,28 +47,52 @@ class EventQueue
 
     // Takes a Callback, or a lambda that fits one.
     template <typename Action>
-    void
+    [[gnu::always_inline]] void
     at(Cycles when, const Action &action)
     {
-        require(when >= clock, "an event cannot be due in the past");
-        if (when < earliest)
-            earliest = when;
         // Built in place: copying a Callback that was just written stalls.
-        if ((when - clock).count() < Slots)
+        if (__builtin_expect((when - clock).count() < Slots && spare, 1))
             new (&append(when)) Callback(action);
         else
-            addDistant(when, action);
+            addRarely(when, action);
     }
 
     template <typename Action>
-    void
+    [[gnu::always_inline]] void
     after(Cycles delay, const Action &action)
     {
         at(clock + delay, action);
     }
 
     // Runs every event of the next cycle that has any. Needs !empty().
-    void runNext();
+    void
+    runNext()
+    {
+        require(!empty(), "no event is due");
+        advance(earliest);
+        const unsigned index = clock.count() % Slots;
+        for (Node *last = wheel[index]; last; last = wheel[index]) {
+            Node &first = *last->next;
+            last->next = first.next;
+            wheel[index] = &first == last ? nullptr : last;
+            if (--patience == 0)
+                reportEndless();
+            // In place: copying a Callback that was just written stalls.
+            guard(first.callback);
+            first.next = spare;
+            spare = &first;
+        }
+        occupied[index / 64] &= ~(uint64_t(1) << index % 64);
+        earliest = findEarliest(index);
+    }
+
+    // Moves the clock to a time before nextTime(), unless that is in the past.
+    void
+    skipTo(Cycles time)
+    {
+        if (time > clock)
+            advance(time);
+    }
 
     // Runs every event due up to and including `time`, then sets the clock to
     // it. A time in the past leaves the clock alone.
@@ -76,8 +101,7 @@ class EventQueue
     {
         while (earliest <= time)
             runNext();
-        if (time > clock)
-            advance(time);
+        skipTo(time);
     }
 
     void
@@ -91,12 +115,12 @@ class EventQueue
     // RunError names `scheme` and the time.
     template <typename Work>
     auto
-    guard(const Work &work) const
+    guard(const Work &work) const -> decltype(work())
     {
         try {
             return work();
         } catch (...) {
-            blame("scheme " + scheme + " failed at " + when());
+            blameScheme();
         }
     }
 
@@ -127,11 +151,11 @@ class EventQueue
         Node *next = nullptr;
     };
 
+    // Needs a spare node.
     [[gnu::always_inline]] Callback &
     append(Cycles when)
     {
-        if (!spare)
-            grow();
+        earliest = std::min(earliest, when);
         Node &node = *spare;
         spare = node.next;
 
@@ -154,10 +178,23 @@ class EventQueue
             pullDistant();
     }
 
-    void grow();
-    void addDistant(Cycles when, const Callback &callback);
-    void pullDistant();
-    Cycles findEarliest() const;
+    // `index` is the clock's slot, which is empty.
+    Cycles
+    findEarliest(unsigned index) const
+    {
+        using Pair = unsigned __int128;
+        const Pair words = Pair(occupied[(index / 64 + 1) % occupied.size()])
+                               << 64 |
+                           occupied[index / 64];
+        const uint64_t near = words >> index % 64;
+        return near ? clock + Cycles(__builtin_ctzll(near)) : searchWheel();
+    }
+
+    [[gnu::noinline]] void addRarely(Cycles when, Callback callback);
+    [[gnu::noinline]] void pullDistant();
+    [[gnu::noinline]] Cycles searchWheel() const;
+    [[noreturn, gnu::cold]] void reportEndless() const;
+    [[noreturn, gnu::cold]] void blameScheme() const;
 
     Cycles clock;
     Cycles earliest = Cycles::never();

@@ -222,6 +222,13 @@ class Scheme
     EpochTrackingTable &ett;
     DevicePort &device;
     SchemeStorage &storage;
+
+    // False only if the scheme's nodeUpdated() is that of the class which its
+    // `Stepper` names. That class then knows all that the hook does.
+    bool hookOverridden = true;
+
+    template <typename T>
+    friend struct SchemeRegistration;
 };
 
 // Values for the parameters that choose parts, and for `tree_levels=auto`.
@@ -253,6 +260,13 @@ inline constexpr bool HasOwnWarm = false;
 template <typename T>
 inline constexpr bool HasOwnWarm<T, decltype(&T::warm)> = true;
 
+template <typename T, typename = void>
+inline constexpr bool OverridesHook = true;
+template <typename T>
+inline constexpr bool OverridesHook<
+    T, std::enable_if_t<std::is_same_v<decltype(&T::nodeUpdated),
+                                       void (T::Stepper::*)(Persist &)>>> = false;
+
 // Define one at namespace scope.
 template <typename T>
 struct SchemeRegistration : Schemes
@@ -262,7 +276,9 @@ struct SchemeRegistration : Schemes
                        const SchemeDefaults &defaults = {})
         : Schemes({name, help, traits, params, defaults,
                    [](const SchemeParts &parts) {
-                       return std::make_unique<T>(parts);
+                       std::unique_ptr<Scheme> scheme = std::make_unique<T>(parts);
+                       scheme->hookOverridden = OverridesHook<T>;
+                       return scheme;
                    },
                    T::recover, HasOwnWarm<T>, T::regionNeeded})
     {}

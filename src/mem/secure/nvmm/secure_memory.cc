@@ -236,6 +236,21 @@ SecureMemory::store(unsigned core, const Store &store)
     });
 }
 
+bool
+SecureMemory::onlyCountsStores() const
+{
+    return model->context.traits.persistency == Persistency::None &&
+           !model->context.observers.any() && !model->probes.functional();
+}
+
+void
+SecureMemory::countStores(uint64_t all, uint64_t to_stack)
+{
+    model->context.events.noteProgress();
+    model->frontEnd->countStores(
+        all, model->context.config.persistStack ? all : all - to_stack);
+}
+
 void
 SecureMemory::onResume(unsigned core, const Callback &resume)
 {

@@ -77,6 +77,9 @@ class SecureMemory
     // core holds the store, and reports nothing more, until the callback
     // given to onResume() runs. The store is not reported again.
     bool store(unsigned core, const Store &store);
+    // If this is true, a host may report stores by their number alone.
+    bool onlyCountsStores() const;
+    void countStores(uint64_t all, uint64_t to_stack);
     void onResume(unsigned core, const Callback &resume);
 
     // clwb, clflush or clflushopt. Unless ignoresFlushes(), the engine's

@@ -49,14 +49,33 @@ BmtScheduler::admit(Persist &persist)
         persist.nodeBlock = &MetadataStore::pin(*persist.counterBlock);
 }
 
-void
-BmtScheduler::updateNode(Persist &persist, HashUnit unit)
+inline void
+BmtScheduler::checkStep(const Persist &persist)
 {
     require(persist.counterReady, "updateNode() came before counterReady()");
     require(!persist.rootHashed() && !persist.finished,
             "updateNode() came after the update's end");
-    require(!std::exchange(persist.stepping, true),
+    require(!persist.stepping,
             "updateNode() came before the last step's nodeUpdated()");
+}
+
+void
+BmtScheduler::updateNode(Persist &persist, HashUnit unit)
+{
+    checkStep(persist);
+    persist.stepping = true;
+    if (!mayHurry() || !startsPlainly(*persist.nodeBlock)) {
+        startMissed(persist, unit);
+        return;
+    }
+    startPlainly(persist);
+    context.stalls.begin(StallClock::Hashing);
+    context.events.at(issueHash(unit), [this, &persist] { endHash(persist); });
+}
+
+[[gnu::noinline]] void
+BmtScheduler::startMissed(Persist &persist, HashUnit unit)
+{
     if (!context.organization.hashesInTurn) {
         if (context.organization.eager)
             stepCounter(persist);
@@ -78,6 +97,125 @@ BmtScheduler::updateNode(Persist &persist, HashUnit unit)
         context.stalls.end(StallClock::Fetching);
         startHash(persist, unit);
     });
+}
+
+inline bool
+BmtScheduler::mayHurry() const
+{
+    return context.organization.hashesInTurn && !context.observers.any();
+}
+
+// The hash of this node could begin now, and change nothing in the caches but
+// their order of use.
+[[gnu::always_inline]] inline bool
+BmtScheduler::startsPlainly(const MetadataBlock &node)
+{
+    if (!node.parentHint)
+        return node.node.level == 1;
+    return BlockHint{node.parentHint, node.parentAddr}.holds() &&
+           node.parentHint->verified;
+}
+
+[[gnu::always_inline]] inline void
+BmtScheduler::startPlainly(Persist &persist)
+{
+    persist.stepping = true;
+    persist.parentBlock = persist.nodeBlock->parentHint;
+    if (persist.parentBlock)
+        metadata.hitNode(*persist.parentBlock);
+}
+
+// The step is not the last, and its end makes no block dirty or leave the chip.
+[[gnu::always_inline]] inline bool
+BmtScheduler::endsPlainly(const Persist &persist)
+{
+    const MetadataBlock *parent = persist.parentBlock;
+    return parent && parent->dirty && !parent->root &&
+           persist.nodeBlock->cached;
+}
+
+[[gnu::always_inline]] inline void
+BmtScheduler::endPlainly(Persist &persist)
+{
+    treeUpdates++;
+    persist.stepping = false;
+    persist.nodeBlock->pins--;
+    persist.nodeBlock = std::exchange(persist.parentBlock, nullptr);
+    persist.pendingNode = persist.nodeBlock->node;
+}
+
+void
+BmtScheduler::climb(Persist &persist, HashUnit unit)
+{
+    checkStep(persist);
+    if (!mayHurry() || !startsPlainly(*persist.nodeBlock)) {
+        updateNode(persist, unit);
+        return;
+    }
+    context.stalls.begin(StallClock::Hashing);
+    if (unit == HashUnit::Pipelined)
+        climbOn<HashUnit::Pipelined>(persist);
+    else
+        climbOn<HashUnit::PerLevel>(persist);
+}
+
+template <HashUnit Unit>
+[[gnu::always_inline]] inline void
+BmtScheduler::climbOn(Persist &persist)
+{
+    startPlainly(persist);
+    context.events.at(issueHash(Unit), [this, &persist] {
+        if (endsPlainly(persist) && startsPlainly(*persist.parentBlock)) {
+            endPlainly(persist);
+            climbOn<Unit>(persist);
+        } else {
+            endHash(persist);
+        }
+    });
+}
+
+void
+BmtScheduler::updateTogether(const Ring<Persist *> &persists, size_t from,
+                             size_t to, size_t &busy)
+{
+    size_t count = 0;
+    const size_t last = mayHurry() ? std::min(to, from + together.size()) : 0;
+    for (; from < last; from++) {
+        Persist &persist = *persists[from];
+        if (persist.rootHashed() || !startsPlainly(*persist.nodeBlock))
+            break;
+        startPlainly(persist);
+        together[count++] = &persist;
+    }
+    busy += count;
+    if (count > 0) {
+        context.stalls.begin(StallClock::Hashing);
+        context.events.after(context.config.macLatency, [this, count, &busy] {
+            endTogether(count, busy);
+        });
+    }
+    for (; from < to; from++) {
+        if (Persist &persist = *persists[from]; !persist.rootHashed()) {
+            busy++;
+            updateNode(persist, HashUnit::PerLevel);
+        }
+    }
+}
+
+inline void
+BmtScheduler::endTogether(size_t count, size_t &busy)
+{
+    for (size_t i = 0; i + 1 < count; i++) {
+        Persist &persist = *together[i];
+        if (endsPlainly(persist)) {
+            endPlainly(persist);
+            busy--;
+        } else {
+            context.stalls.begin(StallClock::Hashing);
+            endHash(persist);
+        }
+    }
+    endHash(*together[count - 1]);
 }
 
 [[gnu::noinline]] void
@@ -127,12 +265,16 @@ BmtScheduler::startHash(Persist &persist, HashUnit unit)
 {
     context.stalls.begin(StallClock::Hashing);
     context.observers.notify(&Observer::nodeStarted, persist);
-    context.events.at(issueHash(unit), [this, &persist] {
-        countHash(persist.parentBlock);
-        context.observers.notify(&Observer::nodeUpdated, persist);
-        endStep(persist);
-        context.stalls.end(StallClock::Hashing);
-    });
+    context.events.at(issueHash(unit), [this, &persist] { endHash(persist); });
+}
+
+[[gnu::noinline]] void
+BmtScheduler::endHash(Persist &persist)
+{
+    countHash(persist.parentBlock);
+    context.observers.notify(&Observer::nodeUpdated, persist);
+    endStep(persist);
+    context.stalls.end(StallClock::Hashing);
 }
 
 void

@@ -9,6 +9,7 @@
 #ifndef SECNVM_NVMM_CONTROLLER_BMT_SCHEDULER_HH
 #define SECNVM_NVMM_CONTROLLER_BMT_SCHEDULER_HH
 
+#include <array>
 #include <functional>
 #include <optional>
 
@@ -54,6 +55,20 @@ class BmtScheduler
     // returns. With a lazy tree or none, a path is one step of no time. The
     // MACs of a counter tree are made side by side, in its last step.
     void updateNode(Persist &persist, HashUnit unit);
+
+    // Most steps find the parent cached, verified and dirty already, and take
+    // the host far longer to report than to carry out. These two are
+    // updateNode() for a scheme whose nodeUpdated() is simple enough to leave
+    // out after such a step. No result depends on whether they do.
+
+    // Before the root, it only calls this again.
+    void climb(Persist &persist, HashUnit unit);
+    // Before the root, it only counts `busy` down, until that is 0. For those
+    // from `from` to before `to` that have yet to hash the root, this counts it
+    // up and starts a PerLevel step.
+    void updateTogether(const Ring<Persist *> &persists, size_t from,
+                        size_t to, size_t &busy);
+
     // The lasting effects of a persist on the nodes of a counter tree.
     void warmPath(Addr line);
 
@@ -90,7 +105,20 @@ class BmtScheduler
   private:
     // Gives the time at which the hash is done.
     Cycles issueHash(HashUnit unit);
+    static void checkStep(const Persist &persist);
     void startHash(Persist &persist, HashUnit unit);
+    void startMissed(Persist &persist, HashUnit unit);
+    void endHash(Persist &persist);
+
+    bool mayHurry() const;
+    static bool startsPlainly(const MetadataBlock &node);
+    static bool endsPlainly(const Persist &persist);
+    void startPlainly(Persist &persist);
+    void endPlainly(Persist &persist);
+    template <HashUnit Unit>
+    void climbOn(Persist &persist);
+    void endTogether(size_t count, size_t &busy);
+
     void stepCounter(Persist &persist);
     void countHash(const MetadataBlock *parent);
     void endStep(Persist &persist);
@@ -102,6 +130,8 @@ class BmtScheduler
     Scheme *scheme = nullptr;
     std::function<void(Persist &)> onFinish;
     Cycles nextIssue;
+    // The steps of updateTogether() that end in one event.
+    std::array<Persist *, MaxTreeLevels> together{};
     // During nodeUpdated(): the persist, and whether its block was dirty
     // before.
     const Persist *changedBy = nullptr;

@@ -56,25 +56,22 @@ FrontEnd::FrontEnd(const Needs &needs)
 bool
 FrontEnd::store(unsigned core, const Store &store)
 {
-    const bool persistent = persists(store);
-    countStores(1, persistent);
-    // With no persistency, nothing holds a store. This spares the default
-    // baseline two virtual calls on each.
-    if (context.traits.persistency == Persistency::None) {
-        context.observers.notify(&Observer::stored, core, store, persistent);
-        return true;
-    }
-    Wait &wait = waits[core];
-    require(!wait.heldBy, "a core that is held reported a store");
-    stored(core, store, persistent);
+    if (context.traits.persistency != Persistency::None)
+        return storeAs(*this, core, store);
+    // Nothing holds a store.
+    countStores(1, persists(store));
+    context.observers.notify(&Observer::stored, core, store, persists(store));
+    return true;
+}
 
-    wait.heldBy = obstacle(core);
-    if (!wait.heldBy)
-        return true;
+void
+FrontEnd::hold(unsigned core, uint64_t &stalls)
+{
+    Wait &wait = waits[core];
+    wait.heldBy = &stalls;
     wait.since = context.events.now();
     context.stalls.begin(StallClock::CoreHeld);
     context.observers.notify(&Observer::coreHeld, core);
-    return false;
 }
 
 void

@@ -29,7 +29,7 @@ class FrontEnd
     virtual ~FrontEnd() = default;
 
     // As in SecureMemory.
-    bool store(unsigned core, const Store &store);
+    virtual bool store(unsigned core, const Store &store);
     void
     countStores(uint64_t all, uint64_t persistent)
     {
@@ -76,10 +76,28 @@ class FrontEnd
     // The statistic of what holds the core's last store, or null.
     virtual uint64_t *obstacle(unsigned core) const = 0;
 
+    // A final class that overrides store() with this spares each store two
+    // virtual calls.
+    template <typename Self>
+    [[gnu::always_inline]] bool
+    storeAs(Self &self, unsigned core, const Store &store)
+    {
+        const bool persistent = persists(store);
+        countStores(1, persistent);
+        require(!waits[core].heldBy, "a core that is held reported a store");
+        self.stored(core, store, persistent);
+        uint64_t *const held_by = self.obstacle(core);
+        if (held_by)
+            hold(core, *held_by);
+        return !held_by;
+    }
+
     Context &context;
     Controller &controller;
 
   private:
+    void hold(unsigned core, uint64_t &stalls);
+
     struct Wait
     {
         Callback resume;

@@ -161,14 +161,12 @@ class PageTable
                                : 0)
     {}
 
-    PageState &
+    [[gnu::always_inline]] PageState &
     operator[](Addr addr)
     {
         Recent &entry = recent[pageNumber(addr) % recent.size()];
-        if (entry.number != pageNumber(addr)) {
-            PageState *page = find(addr);
-            entry = {pageNumber(addr), page ? page : &add(addr)};
-        }
+        if (__builtin_expect(entry.number != pageNumber(addr), 0))
+            entry = {pageNumber(addr), &findOrAdd(addr)};
         return *entry.page;
     }
 
@@ -255,8 +253,10 @@ class PageTable
     static constexpr unsigned SlabBlocks = LinesPerPage;
 
     [[gnu::noinline]] PageState &
-    add(Addr addr)
+    findOrAdd(Addr addr)
     {
+        if (PageState *found = find(addr))
+            return *found;
         PageState &page = pages.emplace_back();
         index[pageNumber(addr)] = &page;
         const Addr base = pageNumber(addr) * PageBytes;

@@ -15,8 +15,10 @@ namespace secnvm::nvmm
 namespace
 {
 
-class StoreDomain : public FrontEnd
+class StoreDomain final : public FrontEnd
 {
+    friend FrontEnd;
+
   public:
     explicit StoreDomain(const Needs &needs)
         : FrontEnd(needs), cores(context.cores)
@@ -29,6 +31,11 @@ class StoreDomain : public FrontEnd
         controller.onDurable = [this] { passFences(); };
     }
 
+    bool
+    store(unsigned core, const Store &store) override
+    {
+        return storeAs(*this, core, store);
+    }
     bool writeBack(Addr line, const uint8_t *data) override;
     void closeEpochs() override;
 
@@ -115,7 +122,7 @@ class StoreDomain : public FrontEnd
     unsigned evictedFrom = 0;
 };
 
-void
+[[gnu::always_inline]] inline void
 StoreDomain::stored(unsigned core, const Store &store, bool persistent)
 {
     const bool in_epochs = context.traits.persistency == Persistency::Epoch;
@@ -156,7 +163,7 @@ StoreDomain::passFences()
     wakeCores();
 }
 
-inline void
+[[gnu::always_inline]] inline void
 StoreDomain::storeInEpoch(unsigned core, Addr line, PageState &page,
                           bool persistent)
 {
@@ -180,7 +187,7 @@ StoreDomain::storeInEpoch(unsigned core, Addr line, PageState &page,
         closeEpoch(core);
 }
 
-void
+[[gnu::noinline]] void
 StoreDomain::closeOthersEpochs(unsigned core, Addr line, const PageState &page)
 {
     for (unsigned other = 0; other < cores.size(); other++) {

@@ -76,6 +76,13 @@ class MetadataStore
         return hint.holds() ? &hit(laneOf(kind), *hint.block) : nullptr;
     }
 
+    // The same for a tree block that is known to be cached.
+    void
+    hitNode(MetadataBlock &block)
+    {
+        hit(nodes, block);
+    }
+
     static MetadataBlock &
     pin(MetadataBlock &block)
     {

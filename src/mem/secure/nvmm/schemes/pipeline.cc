@@ -37,10 +37,17 @@ PipelinedUpdates::step()
         return;
     if (entered < std::min(queue.size(), most) && queue[entered]->counterReady)
         entered++;
+    if (!hookOverridden && usualMost > 1) {
+        scheduler.updateTogether(queue, left, entered, busy);
+        return;
+    }
     for (size_t i = left; i < entered; i++) {
         if (Persist &persist = *queue[i]; !persist.rootHashed()) {
             busy++;
-            scheduler.updateNode(persist, HashUnit::PerLevel);
+            if (hookOverridden)
+                scheduler.updateNode(persist, HashUnit::PerLevel);
+            else
+                scheduler.climb(persist, HashUnit::PerLevel);
         }
     }
 }

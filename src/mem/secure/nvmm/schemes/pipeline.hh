@@ -13,6 +13,8 @@ namespace secnvm::nvmm
 class PipelinedUpdates : public Scheme
 {
   public:
+    using Stepper = PipelinedUpdates;
+
     // At most so many persists are between their leaf and their commit.
     explicit PipelinedUpdates(const SchemeParts &parts, size_t most = SIZE_MAX)
         : Scheme(parts), usualMost(context.organization.counterTree &&

@@ -23,7 +23,7 @@ class Unordered : public Scheme
     void
     counterReady(Persist &persist) override
     {
-        scheduler.updateNode(persist, HashUnit::Pipelined);
+        scheduler.climb(persist, HashUnit::Pipelined);
     }
 
     void
@@ -33,7 +33,7 @@ class Unordered : public Scheme
             scheduler.commitRoot(persist);
             scheduler.finish(persist);
         } else {
-            scheduler.updateNode(persist, HashUnit::Pipelined);
+            scheduler.climb(persist, HashUnit::Pipelined);
         }
     }
 
