@@ -99,7 +99,8 @@ Core::retire(Pace &at, uint64_t instruction, Ticks ready, Stall cause)
     // The instruction `window` later enters once this one has retired. That
     // matters only if the core would otherwise get there sooner.
     const uint64_t admitted = instruction + window;
-    if (at.retiredAt > at.front + (admitted - at.position) * dispatchStep &&
+    if (__builtin_expect(
+            ready > at.front + (admitted - at.position) * dispatchStep, 0) &&
         ready > turn)
         addLimit({admitted, at.retiredAt, at.retireCause});
     return at.retiredAt;
@@ -444,7 +445,7 @@ Core::takeHits()
     uint64_t taken = loads;
     const uint64_t stores_before = stores.taken();
     const Access *access = next;
-    for (; access != last; access++) {
+    for (const Access *const end = last; access != end; access++) {
         const uint64_t position = at.position + access->instructions;
         if (!access->plain || limitAt <= position)
             break;

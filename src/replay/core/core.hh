@@ -102,7 +102,7 @@ class Core
     static constexpr uint64_t FrontEndOps = 48;
     static constexpr uint64_t None = ~uint64_t(0);
 
-    struct Load
+    struct alignas(64) Load
     {
         // Until it is resolved, the earliest that it can issue. Then its
         // result.

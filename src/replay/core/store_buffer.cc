@@ -37,6 +37,8 @@ StoreBuffer::forwards(const Access &load) const
 {
     for (uint64_t number = tail; number-- > head;) {
         const Entry &store = entries[number];
+        if ((store.addr ^ load.addr) >= LineBytes)
+            continue;
         const Addr end = store.addr + store.size;
         if (store.op == Op::Store && store.addr < load.addr + load.size &&
             load.addr < end)

@@ -30,7 +30,7 @@ EventQueue::blameScheme() const
 }
 
 void
-EventQueue::addRarely(Cycles when, Callback callback)
+EventQueue::add(Cycles when, const Callback &callback)
 {
     require(when >= clock, "an event cannot be due in the past");
     if ((when - clock).count() >= Slots) {
@@ -48,7 +48,7 @@ EventQueue::pullDistant()
 {
     while (!distant.empty() &&
            (distant.begin()->first - clock).count() < Slots) {
-        addRarely(distant.begin()->first, distant.begin()->second);
+        add(distant.begin()->first, distant.begin()->second);
         distant.erase(distant.begin());
     }
 }

@@ -190,7 +190,14 @@ class EventQueue
         return near ? clock + Cycles(__builtin_ctzll(near)) : searchWheel();
     }
 
-    [[gnu::noinline]] void addRarely(Cycles when, Callback callback);
+    // Its callers then need no room for a Callback.
+    template <typename Action>
+    [[gnu::noinline, gnu::cold]] void
+    addRarely(Cycles when, Action action)
+    {
+        add(when, action);
+    }
+    void add(Cycles when, const Callback &callback);
     [[gnu::noinline]] void pullDistant();
     [[gnu::noinline]] Cycles searchWheel() const;
     [[noreturn, gnu::cold]] void reportEndless() const;

@@ -20,7 +20,7 @@ class Histogram
         const unsigned shift = 63 - __builtin_clzll(value | Steps) - StepBits;
         const size_t index = size_t(shift) * Steps + (value >> shift);
         if (index >= buckets.size())
-            buckets.resize(index + 1);
+            grow(index + 1);
         buckets[index].count++;
         buckets[index].sum += value;
         total++;
@@ -63,6 +63,12 @@ class Histogram
         uint64_t count = 0;
         uint64_t sum = 0;
     };
+
+    [[gnu::noinline, gnu::cold]] void
+    grow(size_t size)
+    {
+        buckets.resize(size);
+    }
 
     std::vector<Bucket> buckets;
     uint64_t total = 0;

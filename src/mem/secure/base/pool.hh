@@ -19,23 +19,19 @@ class Pool
     T &
     take()
     {
-        if (spare.empty())
-            return objects.emplace_back();
-        T &object = *spare.back();
-        spare.pop_back();
-        return object;
+        return spares == 0 ? make() : *spare[--spares];
     }
 
     void
     give(T &object)
     {
-        spare.push_back(&object);
+        spare[spares++] = &object;
     }
 
     size_t
     inUse() const
     {
-        return objects.size() - spare.size();
+        return spare.size() - spares;
     }
 
     // Spare ones too.
@@ -48,8 +44,17 @@ class Pool
     }
 
   private:
+    [[gnu::noinline, gnu::cold]] T &
+    make()
+    {
+        spare.emplace_back();
+        return objects.emplace_back();
+    }
+
     std::deque<T> objects;
+    // It has room for all, and holds the first `spares`.
     std::vector<T *> spare;
+    size_t spares = 0;
 };
 
 } // namespace secnvm

@@ -50,7 +50,7 @@ class Ring
         return (*this)[size() - 1];
     }
 
-    void
+    [[gnu::always_inline]] void
     push(T item)
     {
         if (size() > mask)
@@ -73,7 +73,7 @@ class Ring
         return (head + i) & mask;
     }
 
-    void
+    [[gnu::noinline, gnu::cold]] void
     grow()
     {
         const size_t count = size();

@@ -106,18 +106,18 @@ DeviceMonitor::tryWrite(Addr line, BlockKind kind)
 {
     if (!warming && !device.tryWrite(line, kind))
         return false;
-    countWrites(line, kind, 1);
     if (!exports.empty())
         record(line, true);
+    countWrites(line, kind, 1);
     return true;
 }
 
 void
 DeviceMonitor::countWrites(Addr line, BlockKind kind, uint64_t times)
 {
-    wear.add(line, kind, times);
     if (cellWrites)
         *cellWrites += times;
+    wear.add(line, kind, times);
 }
 
 double
@@ -126,7 +126,7 @@ DeviceMonitor::picoseconds(Cycles time) const
     return static_cast<double>(period.count() * time.count());
 }
 
-void
+[[gnu::noinline]] void
 DeviceMonitor::record(Addr line, bool write)
 {
     const auto cycle =

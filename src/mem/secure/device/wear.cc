@@ -58,11 +58,12 @@ WearCounter::store(Page page, unsigned line, uint64_t count)
 }
 
 void
-WearCounter::replace(Recent &entry, Addr line)
+WearCounter::replace(Recent &entry, Addr line, BlockKind kind, uint64_t times)
 {
     Page &page = pages[pageNumber(line)];
-    const uint64_t count = page.width ? countOf(page, lineInPage(line)) : 0;
-    const Recent old = std::exchange(entry, {line, count, &page});
+    const uint64_t before = page.width ? countOf(page, lineInPage(line)) : 0;
+    const Recent old = std::exchange(entry, {line, before, &page});
+    count(entry, kind, times);
     if (!old.page)
         return;
     while (!old.page->width || old.count > largest(*old.page))

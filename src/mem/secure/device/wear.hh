@@ -46,10 +46,10 @@ class WearCounter
     {
         Recent &entry =
             recent[(line / LineBytes ^ line >> 18) % recent.size()];
-        if (entry.line != line)
-            replace(entry, line);
-        uint64_t &most = *hottest[static_cast<unsigned>(kind)];
-        most = std::max(most, entry.count += times);
+        if (entry.line == line)
+            count(entry, kind, times);
+        else
+            replace(entry, line, kind, times);
     }
 
   private:
@@ -84,8 +84,16 @@ class WearCounter
     }
 
     void store(Page page, unsigned line, uint64_t count);
-    void replace(Recent &entry, Addr line);
-    void widen(Page &page);
+    void
+    count(Recent &entry, BlockKind kind, uint64_t times)
+    {
+        uint64_t &most = *hottest[static_cast<unsigned>(kind)];
+        most = std::max(most, entry.count += times);
+    }
+    // And counts.
+    [[gnu::noinline]] void replace(Recent &entry, Addr line, BlockKind kind,
+                                   uint64_t times);
+    [[gnu::noinline]] void widen(Page &page);
 
     std::array<uint64_t *, NumBlockKinds> hottest{};
     SparseArray<Page> pages;

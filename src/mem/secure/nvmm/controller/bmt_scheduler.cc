@@ -164,14 +164,19 @@ template <HashUnit Unit>
 BmtScheduler::climbOn(Persist &persist)
 {
     startPlainly(persist);
-    context.events.at(issueHash(Unit), [this, &persist] {
-        if (endsPlainly(persist) && startsPlainly(*persist.parentBlock)) {
-            endPlainly(persist);
-            climbOn<Unit>(persist);
-        } else {
-            endHash(persist);
-        }
-    });
+    context.events.at(issueHash(Unit), [this, &persist] { endClimbStep<Unit>(persist); });
+}
+
+template <HashUnit Unit>
+[[gnu::noinline]] void
+BmtScheduler::endClimbStep(Persist &persist)
+{
+    if (!endsPlainly(persist) || !startsPlainly(*persist.parentBlock)) {
+        endHash(persist);
+        return;
+    }
+    endPlainly(persist);
+    climbOn<Unit>(persist);
 }
 
 void

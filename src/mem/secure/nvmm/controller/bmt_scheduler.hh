@@ -117,6 +117,8 @@ class BmtScheduler
     void endPlainly(Persist &persist);
     template <HashUnit Unit>
     void climbOn(Persist &persist);
+    template <HashUnit Unit>
+    void endClimbStep(Persist &persist);
     void endTogether(size_t count, size_t &busy);
 
     void stepCounter(Persist &persist);

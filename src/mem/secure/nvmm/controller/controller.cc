@@ -60,24 +60,29 @@ Controller::capture(Addr line, PageState &page, bool write_back)
     page.flushed &= ~bit;
     persists++;
     writeBackPersists += write_back;
-    if (!warming) {
+    if (warming)
+        hold(line, page, write_back);
+    else
         start(line, page, write_back);
-        return captures;
-    }
+    return captures;
+}
+
+[[gnu::noinline]] void
+Controller::hold(Addr line, PageState &page, bool write_back)
+{
     capturesDue -= !write_back && capturesDue != 0;
     if (held.empty() && capturesDue >= heldLimit) {
         warm(line, page, write_back);
-        return captures;
+        return;
     }
     held.push({line, &page, write_back});
     while (!held.empty() && held.size() + capturesDue > heldLimit) {
         const Captured oldest = held.pop();
         warm(oldest.line, *oldest.page, oldest.writeBack);
     }
-    return captures;
 }
 
-void
+[[gnu::always_inline]] inline void
 Controller::start(Addr line, PageState &page, bool write_back)
 {
     Persist &persist = pool.take();
@@ -182,11 +187,16 @@ Controller::whyStuck() const
                        : " has hashed the root, and waits for its commit");
 }
 
-void
+[[gnu::always_inline]] inline void
 Controller::send()
 {
-    if (sendScheduled || unsent.empty() || wpq.full())
-        return;
+    if (!sendScheduled && !unsent.empty() && !wpq.full())
+        sendOldest();
+}
+
+[[gnu::noinline]] void
+Controller::sendOldest()
+{
     const Cycles now = context.events.now();
     if (now >= nextSend) {
         Persist &persist = *unsent.pop();
@@ -227,12 +237,11 @@ Controller::admitLater()
     });
 }
 
-void
+[[gnu::noinline, gnu::flatten]] void
 Controller::admitWaiting()
 {
-    for (Persist *persist : spent)
-        pool.give(*persist);
-    spent.clear();
+    while (!spent.empty())
+        pool.give(*spent.pop());
     while (arrived > 0 && mayAdmit(*sent.front())) {
         arrived--;
         admit(*sent.pop());
@@ -246,9 +255,15 @@ Controller::mayAdmit(Persist &persist)
     if (scheduler.full() || (epochs && !ett.hasEntry(persist.epoch)))
         return false;
     persist.overflow = persist.page->overflowsNext(persist.line);
-    if (!persist.overflow || !context.config.chargeOverflow)
-        return true;
+    return !persist.overflow || !context.config.chargeOverflow ||
+           reencrypted(persist);
+}
 
+// Starts on the persist's page as soon as it may.
+[[gnu::noinline]] bool
+Controller::reencrypted(Persist &persist)
+{
+    const bool epochs = context.traits.persistency == Persistency::Epoch;
     // The progress register describes one page as it is in NVM, so everything
     // older must be there first.
     if (overflow == Overflow::NotStarted &&
@@ -339,7 +354,7 @@ Controller::retire(Persist &persist)
 {
     if (persist.drained && persist.durable) {
         context.observers.notify(&Observer::retired, persist);
-        spent.push_back(&persist);
+        spent.push(&persist);
     }
 }
 

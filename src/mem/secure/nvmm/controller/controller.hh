@@ -138,11 +138,14 @@ class Controller : private WritePendingQueue::Listener
     void completed(EpochId epoch, unsigned cores);
 
     void start(Addr line, PageState &page, bool write_back);
+    void hold(Addr line, PageState &page, bool write_back);
     void warm(Addr line, PageState &page, bool write_back);
     void send();
+    void sendOldest();
     void admitLater();
     void admitWaiting();
     bool mayAdmit(Persist &persist);
+    bool reencrypted(Persist &persist);
     void admit(Persist &persist);
     void becomeDurable(Persist &persist);
     void retire(Persist &persist);
@@ -166,7 +169,7 @@ class Controller : private WritePendingQueue::Listener
     const PersistFields blank;
     // Persists that are over. Callers up the stack may still hold them, so
     // they are recycled only when the next one is admitted.
-    std::vector<Persist *> spent;
+    Ring<Persist *> spent;
     // Waiting for a WPQ entry.
     Ring<Persist *> unsent;
     // On their way, or arrived and waiting for the PTT, the ETT or an

@@ -36,8 +36,8 @@ DevicePort::read(Addr line, BlockKind kind, const Callback &done)
 void
 DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
 {
-    if (blocked || !writes.empty() || !send(line, kind, nullptr))
-        writes.push({line, kind, accepted});
+    if (!writeNow(line, kind))
+        queueWrite(line, kind, accepted);
     else if (accepted)
         accepted();
 }
@@ -54,7 +54,7 @@ DevicePort::countWrites(Addr line, BlockKind kind, uint64_t times)
 void
 DevicePort::writeDurable(Addr line, BlockKind kind, const Callback &accepted)
 {
-    if (blocked || !writes.empty() || !send(line, kind, nullptr)) {
+    if (!writeNow(line, kind)) {
         writes.push({line, kind, accepted, true});
         context.mostDurableWrites =
             std::max(context.mostDurableWrites, ++durableWrites);
@@ -63,21 +63,11 @@ DevicePort::writeDurable(Addr line, BlockKind kind, const Callback &accepted)
     }
 }
 
-[[gnu::always_inline]] inline bool
-DevicePort::send(Addr line, BlockKind kind, const Callback *read_done)
+void
+DevicePort::block()
 {
-    require(line < context.layout.end(),
-            "a request lies past the end of the device");
-    const bool is_write = !read_done;
-    blocked = !(is_write ? device.tryWrite(line, kind)
-                         : device.tryRead(line, kind, *read_done));
-    if (blocked) {
-        context.stalls.begin(StallClock::DeviceFull);
-        return false;
-    }
-    (is_write ? writeTraffic : readTraffic).add(kind, 1);
-    context.observers.notify(&Observer::deviceAccessed, line, kind, is_write);
-    return true;
+    blocked = true;
+    context.stalls.begin(StallClock::DeviceFull);
 }
 
 void

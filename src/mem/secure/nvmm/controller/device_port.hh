@@ -23,6 +23,16 @@ class DevicePort
 
     // `accepted`, if given, may run before this returns.
     void write(Addr line, BlockKind kind, const Callback &accepted = {});
+    // The same as write(), for the paths that every persist takes.
+    template <typename Action>
+    [[gnu::always_inline]] void
+    writeThen(Addr line, BlockKind kind, const Action &accepted)
+    {
+        if (writeNow(line, kind))
+            accepted();
+        else
+            queueWrite(line, kind, accepted);
+    }
 
     // For warming. No observer hears of these two.
     void
@@ -68,7 +78,37 @@ class DevicePort
     };
 
     // A write has no `read_done`.
-    bool send(Addr line, BlockKind kind, const Callback *read_done);
+    [[gnu::always_inline]] bool
+    send(Addr line, BlockKind kind, const Callback *read_done)
+    {
+        require(line < context.layout.end(),
+                "a request lies past the end of the device");
+        const bool is_write = !read_done;
+        if (!(is_write ? device.tryWrite(line, kind)
+                       : device.tryRead(line, kind, *read_done))) {
+            block();
+            return false;
+        }
+        (is_write ? writeTraffic : readTraffic).add(kind, 1);
+        context.observers.notify(&Observer::deviceAccessed, line, kind,
+                                 is_write);
+        return true;
+    }
+
+    [[gnu::always_inline]] bool
+    writeNow(Addr line, BlockKind kind)
+    {
+        return !blocked && writes.empty() && send(line, kind, nullptr);
+    }
+
+    template <typename Action>
+    [[gnu::noinline]] void
+    queueWrite(Addr line, BlockKind kind, Action accepted)
+    {
+        writes.push({line, kind, accepted});
+    }
+
+    [[gnu::noinline]] void block();
     void retry();
 
     Context &context;

@@ -112,7 +112,7 @@ class EpochTrackingTable
 
     // Removes and reports the oldest epochs, while they are sealed and all
     // their persists are durable.
-    void
+    [[gnu::noinline]] void
     completeEpochs()
     {
         while (!empty() && epochs.front().sealed &&

@@ -64,7 +64,7 @@ FrontEnd::store(unsigned core, const Store &store)
     return true;
 }
 
-void
+[[gnu::noinline]] void
 FrontEnd::hold(unsigned core, uint64_t &stalls)
 {
     Wait &wait = waits[core];
@@ -102,7 +102,7 @@ FrontEnd::writeBack(Addr line, const uint8_t *data)
 void
 FrontEnd::wakeCores()
 {
-    for (unsigned core = 0; core < waits.size(); core++) {
+    for (unsigned core = 0; core < context.cores; core++) {
         Wait &wait = waits[core];
         if (!wait.heldBy)
             continue;

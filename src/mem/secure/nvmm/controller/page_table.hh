@@ -170,6 +170,14 @@ class PageTable
         return *entry.page;
     }
 
+    // Null unless operator[] has given it lately.
+    PageState *
+    findRecent(Addr addr)
+    {
+        const Recent &entry = recent[pageNumber(addr) % recent.size()];
+        return entry.number == pageNumber(addr) ? entry.page : nullptr;
+    }
+
     PageState *
     find(Addr addr)
     {

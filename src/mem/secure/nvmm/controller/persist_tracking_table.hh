@@ -15,7 +15,7 @@ namespace secnvm::nvmm
 class PersistTrackingTable
 {
   public:
-    explicit PersistTrackingTable(unsigned entries)
+    explicit PersistTrackingTable(unsigned entries) : spares(entries)
     {
         for (unsigned slot = entries; slot-- > 0;)
             spare.push_back(slot);
@@ -24,24 +24,25 @@ class PersistTrackingTable
     bool
     full() const
     {
-        return spare.empty();
+        return spares == 0;
     }
 
     void
     allocate(Persist &persist)
     {
-        persist.pttSlot = spare.back();
-        spare.pop_back();
+        persist.pttSlot = spare[--spares];
     }
 
     void
     free(const Persist &persist)
     {
-        spare.push_back(persist.pttSlot);
+        spare[spares++] = persist.pttSlot;
     }
 
   private:
+    // The first `spares` are free.
     std::vector<unsigned> spare;
+    size_t spares;
 };
 
 // A scheme's own field of the PTT. It is valid from admitted(), where the

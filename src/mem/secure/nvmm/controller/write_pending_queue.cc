@@ -33,15 +33,20 @@ WritePendingQueue::admit(Persist &persist)
 void
 WritePendingQueue::gather(Persist &persist)
 {
-    if (!persist.counterBlock || persist.counterBlock->verified) {
+    if (!persist.counterBlock || persist.counterBlock->verified)
         advanceCounter(persist);
-    } else {
-        context.stalls.begin(StallClock::Fetching);
-        MetadataStore::whenVerified(*persist.counterBlock, [this, &persist] {
-            context.stalls.end(StallClock::Fetching);
-            advanceCounter(persist);
-        });
-    }
+    else
+        awaitCounter(persist);
+}
+
+[[gnu::noinline]] void
+WritePendingQueue::awaitCounter(Persist &persist)
+{
+    context.stalls.begin(StallClock::Fetching);
+    MetadataStore::whenVerified(*persist.counterBlock, [this, &persist] {
+        context.stalls.end(StallClock::Fetching);
+        advanceCounter(persist);
+    });
 }
 
 void
@@ -66,10 +71,15 @@ WritePendingQueue::advanceCounter(Persist &persist)
 void
 WritePendingQueue::mergeMac(Persist &persist)
 {
-    if (!persist.macBlock || persist.macBlock->arrived) {
+    if (!persist.macBlock || persist.macBlock->arrived)
         finishGathering(persist);
-        return;
-    }
+    else
+        awaitMac(persist);
+}
+
+[[gnu::noinline]] void
+WritePendingQueue::awaitMac(Persist &persist)
+{
     context.stalls.begin(StallClock::Fetching);
     MetadataStore::whenArrived(*persist.macBlock, [this, &persist] {
         context.stalls.end(StallClock::Fetching);
@@ -85,17 +95,19 @@ WritePendingQueue::finishGathering(Persist &persist)
     persist.gathered = true;
     context.observers.notify(&Observer::gathered, persist);
     listener.gathered(persist);
-    tryRelease(persist);
+    if (persist.unlocked)
+        tryRelease(persist);
 }
 
 void
 WritePendingQueue::unlock(Persist &persist)
 {
     persist.unlocked = true;
-    tryRelease(persist);
+    if (persist.gathered)
+        tryRelease(persist);
 }
 
-void
+[[gnu::noinline, gnu::flatten]] void
 WritePendingQueue::tryRelease(Persist &first)
 {
     Persist *persist = &first;
@@ -120,7 +132,7 @@ WritePendingQueue::drain(Persist &persist)
 {
     const auto write_or_keep = [this](MetadataBlock *block, bool write) {
         if (block && write)
-            device.write(block->addr, block->kind);
+            device.writeThen(block->addr, block->kind, [] {});
         else if (block)
             metadata.markDirty(*block);
     };
@@ -129,7 +141,7 @@ WritePendingQueue::drain(Persist &persist)
     for (const MetadataBlock *block : persist.treeBlocks)
         device.write(block->addr, block->kind);
     // The port keeps writes in order, so the last one stands for them all.
-    device.write(persist.line, BlockKind::Data,
+    device.writeThen(persist.line, BlockKind::Data,
                  [this, &persist] { free(persist); });
 }
 

@@ -59,6 +59,8 @@ class WritePendingQueue
 
   private:
     void advanceCounter(Persist &persist);
+    void awaitCounter(Persist &persist);
+    void awaitMac(Persist &persist);
     void mergeMac(Persist &persist);
     void finishGathering(Persist &persist);
     void tryRelease(Persist &first);

@@ -31,11 +31,7 @@ class StoreDomain final : public FrontEnd
         controller.onDurable = [this] { passFences(); };
     }
 
-    bool
-    store(unsigned core, const Store &store) override
-    {
-        return storeAs(*this, core, store);
-    }
+    bool store(unsigned core, const Store &store) override;
     bool writeBack(Addr line, const uint8_t *data) override;
     void closeEpochs() override;
 
@@ -79,6 +75,20 @@ class StoreDomain final : public FrontEnd
         OpenLine atFence{0, nullptr};
     };
 
+    [[gnu::noinline]] bool
+    storeFully(unsigned core, const Store &store)
+    {
+        return storeAs(*this, core, store);
+    }
+
+    static void
+    noteStore(PageState &page, Addr line)
+    {
+        page.known |= lineBit(line);
+        page.dirty |= lineBit(line);
+        page.flushed &= ~lineBit(line);
+    }
+
     void stored(unsigned core, const Store &store, bool persistent) override;
     void flushed(unsigned core, Addr line) override;
 
@@ -118,9 +128,26 @@ class StoreDomain final : public FrontEnd
     void closeEpoch(unsigned core);
 
     std::vector<Core> cores;
+    // A store to the stack neither persists, nor closes or waits for an epoch.
+    const bool stackIsFree = !context.config.persistStack &&
+                             !context.config.durableFence && cores.size() == 1;
     // The cores whose open epoch has had a line evicted into the ETT's.
     unsigned evictedFrom = 0;
 };
+
+// Most stores go to the stack, where they only dirty their line.
+bool
+StoreDomain::store(unsigned core, const Store &store)
+{
+    if (!store.stack || !stackIsFree || context.observers.any())
+        return storeFully(core, store);
+    PageState *const page = context.pages.findRecent(store.addr);
+    if (!page || page->unsent & lineBit(store.addr))
+        return storeFully(core, store);
+    countStores(1, 0);
+    noteStore(*page, store.addr);
+    return true;
+}
 
 [[gnu::always_inline]] inline void
 StoreDomain::stored(unsigned core, const Store &store, bool persistent)
@@ -131,9 +158,7 @@ StoreDomain::stored(unsigned core, const Store &store, bool persistent)
     if (in_epochs && cores.size() > 1)
         closeOthersEpochs(core, line, page);
     context.observers.notify(&Observer::stored, core, store, persistent);
-    page.known |= lineBit(line);
-    page.dirty |= lineBit(line);
-    page.flushed &= ~lineBit(line);
+    noteStore(page, line);
 
     if (in_epochs)
         storeInEpoch(core, line, page, persistent);

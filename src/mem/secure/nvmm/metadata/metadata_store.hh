@@ -206,13 +206,13 @@ class MetadataStore
 
     MetadataCache &makeCache(uint64_t bytes);
     MetadataBlock &makeBlock(BlockKind kind, Addr addr, NodeLabel node);
-    MetadataBlock &acquireUncached(BlockKind kind, Addr addr, NodeLabel node);
+    [[gnu::noinline]] MetadataBlock &acquireUncached(BlockKind kind, Addr addr, NodeLabel node);
     [[gnu::noinline]] MetadataBlock &findParent(MetadataBlock &child);
     void fetch(MetadataBlock &block);
     void arrive(MetadataBlock &block);
     void passCheck(MetadataBlock &block);
     void install(MetadataBlock &block);
-    void evict(MetadataBlock &block);
+    [[gnu::noinline]] void evict(MetadataBlock &block);
     void drop(MetadataBlock &block);
 
     Context &context;
