@@ -404,21 +404,26 @@ Core::await(Cycles horizon)
     for (;;) {
         const Cycles due = stores.due();
         const Cycles time = events.nextTime();
-        if (std::min(due, time) > horizon && progress() != before)
+        if (progress() != before && std::min(due, time) > horizon)
             return;
-        if (due < time && storesOnlyCount) {
-            stores.completeBefore(std::min(time, horizon + Cycles(1)));
-            continue;
-        }
         if (due < time) {
             events.skipTo(due);
-            stores.complete();
+            if (storesOnlyCount)
+                stores.completeBefore(std::min(time, horizon + Cycles(1)));
+            else
+                stores.complete();
             continue;
         }
         if (events.empty())
             reportDeadlock();
-        events.runNext();
-        if (stores.due() == time)
+        do {
+            events.runOne();
+        } while (progress() == before && events.nextTime() <= stores.due() &&
+                 !events.empty());
+        // The core goes on only between two cycles.
+        if (events.nextTime() == events.now())
+            events.runNext();
+        if (stores.due() == events.now())
             stores.complete();
     }
 }
@@ -492,7 +497,7 @@ Core::takeHits()
 [[gnu::noinline]] void
 Core::queueHits()
 {
-    Pace at = pace;
+    Pace &at = pace;
     const uint64_t end =
         std::min(limitAt, unretired.front().position + window);
     const uint64_t loads_before = loads;
@@ -536,7 +541,6 @@ Core::queueHits()
     }
     stats.loads += loads - loads_before;
     stats.l1Accesses += access - next;
-    pace = at;
     next = access;
 }
 

@@ -25,17 +25,6 @@ MissUnit::add(const Access &access, const Addr *victims, uint64_t older_stores)
 }
 
 void
-MissUnit::await(Ticket ticket, Cycles when, const Callback &arrived)
-{
-    Fill &fill = *ticket.fill;
-    fill.waiters.push_back(arrived);
-    if (when < fill.startAt) {
-        fill.startAt = when;
-        uncore.events.at(when, [this, ticket] { request(ticket); });
-    }
-}
-
-void
 MissUnit::request(Ticket ticket)
 {
     if (!ticket.pending() || std::exchange(ticket.fill->started, true))

@@ -74,7 +74,17 @@ class MissUnit
 
     // An access needs a pending line from `when` on. `arrived` runs when it is
     // in L1, which may be earlier if another access has asked for it.
-    void await(Ticket ticket, Cycles when, const Callback &arrived);
+    template <typename Action>
+    void
+    await(Ticket ticket, Cycles when, const Action &arrived)
+    {
+        Fill &fill = *ticket.fill;
+        fill.waiters.emplace_back(arrived);
+        if (when < fill.startAt) {
+            fill.startAt = when;
+            uncore.events.at(when, [this, ticket] { request(ticket); });
+        }
+    }
 
   private:
     static constexpr size_t Classes = 512;

@@ -83,7 +83,6 @@ class StoreBuffer
         // Field by field: the copy of a whole new Entry stalls the host.
         Entry &entry = entries[tail++];
         entry.addr = access.addr;
-        entry.time = Cycles();
         entry.line = line;
         entry.size = access.size;
         entry.op = access.op;
@@ -98,7 +97,6 @@ class StoreBuffer
     {
         Entry &entry = entries[tail++];
         entry.addr = access.addr;
-        entry.time = Cycles();
         entry.size = access.size;
         entry.op = access.op;
         entry.flags = access.flags;

@@ -3,6 +3,21 @@
 namespace secnvm
 {
 
+EventQueue::EventQueue()
+{
+    for (Slot &slot : wheel)
+        slot.end = &slot.first;
+}
+
+[[gnu::noinline]] void
+EventQueue::runNext()
+{
+    require(!empty(), "no event is due");
+    do {
+        runOne();
+    } while (earliest == clock);
+}
+
 std::string
 EventQueue::when() const
 {

@@ -23,7 +23,7 @@ namespace secnvm
 class EventQueue
 {
   public:
-    EventQueue() = default;
+    EventQueue();
     EventQueue(const EventQueue &) = delete;
     EventQueue &operator=(const EventQueue &) = delete;
 
@@ -64,27 +64,30 @@ class EventQueue
         at(clock + delay, action);
     }
 
-    // Runs every event of the next cycle that has any. Needs !empty().
-    void
-    runNext()
+    // Runs the next event. Needs !empty().
+    [[gnu::always_inline]] void
+    runOne()
     {
-        require(!empty(), "no event is due");
         advance(earliest);
         const unsigned index = clock.count() % Slots;
-        for (Node *last = wheel[index]; last; last = wheel[index]) {
-            Node &first = *last->next;
-            last->next = first.next;
-            wheel[index] = &first == last ? nullptr : last;
-            if (--patience == 0)
-                reportEndless();
-            // In place: copying a Callback that was just written stalls.
-            guard(first.callback);
-            first.next = spare;
-            spare = &first;
-        }
-        occupied[index / 64] &= ~(uint64_t(1) << index % 64);
+        Slot &slot = wheel[index];
+        Node &node = *slot.first;
+        // With no branch on whether it is the cycle's last, which the host
+        // could not predict, and ahead of the event, which can then overlap it.
+        const bool last = !node.next;
+        slot.first = node.next;
+        slot.end = last ? &slot.first : slot.end;
+        occupied[index / 64] ^= uint64_t(last) << index % 64;
         earliest = findEarliest(index);
+        if (--patience == 0)
+            reportEndless();
+        // In place: copying a Callback that was just written stalls the host.
+        guard(node.callback);
+        node.next = std::exchange(spare, &node);
     }
+
+    // Runs every event of the next cycle that has any. Needs !empty().
+    void runNext();
 
     // Moves the clock to a time before nextTime(), unless that is in the past.
     void
@@ -151,6 +154,13 @@ class EventQueue
         Node *next = nullptr;
     };
 
+    // The events of one cycle.
+    struct Slot
+    {
+        Node *first = nullptr;
+        Node **end = nullptr;
+    };
+
     // Needs a spare node.
     [[gnu::always_inline]] Callback &
     append(Cycles when)
@@ -160,13 +170,9 @@ class EventQueue
         spare = node.next;
 
         const unsigned index = when.count() % Slots;
-        Node *&last = wheel[index];
-        // The host could not predict a branch on whether it is the first.
-        Node &before = last ? *last : node;
-        node.next = &node;
-        node.next = std::exchange(before.next, &node);
+        node.next = nullptr;
+        *std::exchange(wheel[index].end, &node.next) = &node;
         occupied[index / 64] |= uint64_t(1) << index % 64;
-        last = &node;
         return node.callback;
     }
 
@@ -178,7 +184,7 @@ class EventQueue
             pullDistant();
     }
 
-    // `index` is the clock's slot, which is empty.
+    // `index` is the clock's slot.
     Cycles
     findEarliest(unsigned index) const
     {
@@ -210,8 +216,7 @@ class EventQueue
     std::deque<Node> nodes;
     std::multimap<Cycles, Callback> distant;
     std::array<uint64_t, Slots / 64> occupied{};
-    // The last event of each cycle, in a circular list.
-    std::array<Node *, Slots> wheel{};
+    std::array<Slot, Slots> wheel;
 };
 
 } // namespace secnvm

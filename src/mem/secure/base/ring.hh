@@ -53,9 +53,16 @@ class Ring
     [[gnu::always_inline]] void
     push(T item)
     {
+        extend() = std::move(item);
+    }
+
+    // Pushes an item that holds whatever was there before.
+    [[gnu::always_inline]] T &
+    extend()
+    {
         if (size() > mask)
             grow();
-        items[tail++ & mask] = std::move(item);
+        return items[tail++ & mask];
     }
 
     T

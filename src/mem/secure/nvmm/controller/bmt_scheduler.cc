@@ -144,6 +144,32 @@ BmtScheduler::endPlainly(Persist &persist)
     persist.pendingNode = persist.nodeBlock->node;
 }
 
+template <HashUnit Unit>
+struct BmtScheduler::ClimbStep
+{
+    BmtScheduler &scheduler;
+    Persist &persist;
+
+    [[gnu::always_inline]] void
+    start() const
+    {
+        scheduler.startPlainly(persist);
+        scheduler.context.events.at(scheduler.issueHash(Unit), *this);
+    }
+
+    [[gnu::always_inline]] void
+    operator()() const
+    {
+        const ClimbStep next = *this;
+        if (endsPlainly(persist) && startsPlainly(*persist.parentBlock)) {
+            scheduler.endPlainly(persist);
+            next.start();
+        } else {
+            scheduler.endHash(persist);
+        }
+    }
+};
+
 void
 BmtScheduler::climb(Persist &persist, HashUnit unit)
 {
@@ -154,29 +180,9 @@ BmtScheduler::climb(Persist &persist, HashUnit unit)
     }
     context.stalls.begin(StallClock::Hashing);
     if (unit == HashUnit::Pipelined)
-        climbOn<HashUnit::Pipelined>(persist);
+        ClimbStep<HashUnit::Pipelined>{*this, persist}.start();
     else
-        climbOn<HashUnit::PerLevel>(persist);
-}
-
-template <HashUnit Unit>
-[[gnu::always_inline]] inline void
-BmtScheduler::climbOn(Persist &persist)
-{
-    startPlainly(persist);
-    context.events.at(issueHash(Unit), [this, &persist] { endClimbStep<Unit>(persist); });
-}
-
-template <HashUnit Unit>
-[[gnu::noinline]] void
-BmtScheduler::endClimbStep(Persist &persist)
-{
-    if (!endsPlainly(persist) || !startsPlainly(*persist.parentBlock)) {
-        endHash(persist);
-        return;
-    }
-    endPlainly(persist);
-    climbOn<Unit>(persist);
+        ClimbStep<HashUnit::PerLevel>{*this, persist}.start();
 }
 
 void

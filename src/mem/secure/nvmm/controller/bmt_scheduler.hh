@@ -116,9 +116,7 @@ class BmtScheduler
     void startPlainly(Persist &persist);
     void endPlainly(Persist &persist);
     template <HashUnit Unit>
-    void climbOn(Persist &persist);
-    template <HashUnit Unit>
-    void endClimbStep(Persist &persist);
+    struct ClimbStep;
     void endTogether(size_t count, size_t &busy);
 
     void stepCounter(Persist &persist);

@@ -105,7 +105,12 @@ class DevicePort
     [[gnu::noinline]] void
     queueWrite(Addr line, BlockKind kind, Action accepted)
     {
-        writes.push({line, kind, accepted});
+        // Field by field: the copy of a whole new Request stalls the host.
+        Request &request = writes.extend();
+        request.line = line;
+        request.kind = kind;
+        new (&request.callback) Callback(accepted);
+        request.durable = false;
     }
 
     [[gnu::noinline]] void block();
