@@ -416,10 +416,11 @@ Core::await(Cycles horizon)
         }
         if (events.empty())
             reportDeadlock();
-        do {
-            events.runOne();
-        } while (progress() == before && events.nextTime() <= stores.due() &&
-                 !events.empty());
+        if (progress() != before)
+            events.runNext();
+        while (progress() == before && events.nextTime() <= stores.due() &&
+               !events.empty())
+            events.runOne(stores.due());
         // The core goes on only between two cycles.
         if (events.nextTime() == events.now())
             events.runNext();

@@ -64,10 +64,12 @@ class EventQueue
         at(clock + delay, action);
     }
 
-    // Runs the next event. Needs !empty().
+    // Runs the next event, and lets it leap() as far as `limit`. Needs
+    // !empty().
     [[gnu::always_inline]] void
-    runOne()
+    runOne(Cycles limit = Cycles(0))
     {
+        leapLimit = limit;
         advance(earliest);
         const unsigned index = clock.count() % Slots;
         Slot &slot = wheel[index];
@@ -84,6 +86,19 @@ class EventQueue
         // In place: copying a Callback that was just written stalls the host.
         guard(node.callback);
         node.next = std::exchange(spare, &node);
+    }
+
+    // For an event that has done nothing that the host could notice, and would
+    // end by adding another so much later. If that would be the next to run,
+    // this moves the clock there and returns true: the caller goes on as it.
+    bool
+    leap(Cycles delay)
+    {
+        const Cycles time = clock + delay;
+        if (time >= earliest || time > leapLimit)
+            return false;
+        advance(time);
+        return true;
     }
 
     // Runs every event of the next cycle that has any. Needs !empty().
@@ -211,6 +226,7 @@ class EventQueue
 
     Cycles clock;
     Cycles earliest = Cycles::never();
+    Cycles leapLimit;
     uint64_t patience = ~uint64_t(0);
     Node *spare = nullptr;
     std::deque<Node> nodes;

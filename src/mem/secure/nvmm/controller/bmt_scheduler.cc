@@ -151,22 +151,28 @@ struct BmtScheduler::ClimbStep
     Persist &persist;
 
     [[gnu::always_inline]] void
-    start() const
+    schedule() const
     {
-        scheduler.startPlainly(persist);
         scheduler.context.events.at(scheduler.issueHash(Unit), *this);
     }
 
     [[gnu::always_inline]] void
     operator()() const
     {
-        const ClimbStep next = *this;
-        if (endsPlainly(persist) && startsPlainly(*persist.parentBlock)) {
-            scheduler.endPlainly(persist);
-            next.start();
-        } else {
-            scheduler.endHash(persist);
+        // A copy, which the host can keep in its registers.
+        const ClimbStep step = *this;
+        BmtScheduler &owner = step.scheduler;
+        while (endsPlainly(step.persist) &&
+               startsPlainly(*step.persist.parentBlock)) {
+            owner.endPlainly(step.persist);
+            owner.startPlainly(step.persist);
+            if (Unit == HashUnit::Pipelined ||
+                !owner.context.events.leap(owner.context.config.macLatency)) {
+                step.schedule();
+                return;
+            }
         }
+        owner.endHash(step.persist);
     }
 };
 
@@ -178,11 +184,12 @@ BmtScheduler::climb(Persist &persist, HashUnit unit)
         updateNode(persist, unit);
         return;
     }
+    startPlainly(persist);
     context.stalls.begin(StallClock::Hashing);
     if (unit == HashUnit::Pipelined)
-        ClimbStep<HashUnit::Pipelined>{*this, persist}.start();
+        ClimbStep<HashUnit::Pipelined>{*this, persist}.schedule();
     else
-        ClimbStep<HashUnit::PerLevel>{*this, persist}.start();
+        ClimbStep<HashUnit::PerLevel>{*this, persist}.schedule();
 }
 
 void
