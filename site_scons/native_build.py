@@ -22,8 +22,9 @@ LANGUAGE_FLAGS = ["-std=c++17", "-Wall", "-Wextra"]
 # A user's plug-in calls the model, yet the model's own calls may be inlined.
 # GCC is slow to inline what is exported, so attributes guide it on the hot paths.
 EXPORTED = ["-fvisibility-inlines-hidden", "-fno-semantic-interposition"]
-# A wide load of fields that were just stored one by one stalls the host.
-OPTIMISED = ["-O3", "-fno-tree-slp-vectorize"]
+# -O3 compiles for longer, and runs no faster. A wide load of fields that were
+# just stored one by one stalls the host.
+OPTIMISED = ["-O2", "-fno-tree-slp-vectorize", "-fno-devirtualize-speculatively"]
 
 
 def python_includes() -> list[str]:

@@ -100,9 +100,10 @@ PcmBanks::access(Place place, bool write, Picoseconds now)
 
     busAt = command + tBURST;
     const auto before = ranks[own].columnAt;
+    const uint64_t switched = (busAt + tCS).count();
     for (Rank &rank : ranks) {
         for (Picoseconds &column_at : rank.columnAt)
-            column_at = std::max(column_at, busAt + tCS);
+            column_at = Picoseconds(std::max(column_at.count(), switched));
     }
     ranks[own].columnAt[write] = std::max(before[write], busAt);
     ranks[own].columnAt[!write] =

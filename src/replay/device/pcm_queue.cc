@@ -44,32 +44,38 @@ template <typename Visit>
 [[gnu::always_inline]] inline void
 PcmQueue::forEach(uint64_t Group::*set, const Visit &visit)
 {
-    List *first = lists.data();
+    const List *first = lists.data();
     for (const Group &group : groups) {
         for (uint64_t rest = group.*set & group.busy; rest; rest &= rest - 1)
-            visit(first[__builtin_ctzll(rest)]);
+            visit(first[unsigned(__builtin_ctzll(rest))]);
         first += GroupBanks;
     }
 }
 
 inline void
-PcmQueue::makeOffers(unsigned bank)
+PcmQueue::makeOffers(Group &group, unsigned first)
 {
-    const PcmBanks::Bank &state = banks->bank(bank);
-    const bool open = state.row != PcmBanks::NoRow;
-    const Link oldest = nodes[bank].next;
-    const Link hit = open ? hitOf(bank, state.row) : End;
+    uint64_t rest = std::exchange(group.stale, 0) & group.busy;
+    uint64_t hits = group.hits & ~rest;
+    uint64_t misses = group.misses & ~rest;
+    for (; rest; rest &= rest - 1) {
+        const unsigned bank = first + __builtin_ctzll(rest);
+        const PcmBanks::Bank &state = banks->bank(bank);
+        const bool open = state.row != PcmBanks::NoRow;
+        const Link oldest = nodes[bank].next;
+        const Link hit = open ? hitOf(bank, state.row) : End;
 
-    List &list = lists[bank];
-    list.oldest = nodes[oldest].age;
-    list.hit = nodes[hit == End ? oldest : hit].age;
-    list.activateAt = state.activateAt;
-    list.columnAt = state.columnAt;
-    list.kind = 2 * banks->rankOf(bank) + open;
-
-    Group &group = groups[bank / GroupBanks];
-    group.hits ^= (group.hits ^ -uint64_t(hit != End)) & bit(bank);
-    group.misses ^= (group.misses ^ -uint64_t(hit != oldest)) & bit(bank);
+        List &list = lists[bank];
+        list.oldest = nodes[oldest].age;
+        list.hit = nodes[hit == End ? oldest : hit].age;
+        list.activateAt = state.activateAt;
+        list.columnAt = state.columnAt;
+        list.kind = 2 * banks->rankOf(bank) + open;
+        hits |= hit != End ? rest & -rest : 0;
+        misses |= hit != oldest ? rest & -rest : 0;
+    }
+    group.hits = hits;
+    group.misses = misses;
 }
 
 // Each class of request is ranked by one number, since the host could not
@@ -77,10 +83,9 @@ PcmQueue::makeOffers(unsigned bank)
 const PcmQueue::Request &
 PcmQueue::take(Picoseconds now, Picoseconds bus_at)
 {
-    forEach(&Group::stale,
-            [this](List &list) { makeOffers(&list - lists.data()); });
+    unsigned first = 0;
     for (Group &group : groups)
-        group.stale = 0;
+        makeOffers(group, std::exchange(first, first + GroupBanks));
 
     constexpr Age Late = Age(1) << 63;
     Age hit = None;

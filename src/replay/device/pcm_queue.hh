@@ -140,7 +140,8 @@ class PcmQueue
 
     template <typename Visit>
     void forEach(uint64_t Group::*set, const Visit &visit);
-    void makeOffers(unsigned bank);
+    // For the stale banks of a group, whose first has that number.
+    void makeOffers(Group &group, unsigned first);
     Miss bestMiss(Picoseconds now, Picoseconds bus_at);
     const Request &remove(unsigned bank, Link before);
 

@@ -15,16 +15,15 @@
 namespace secnvm::nvmm
 {
 
-// A metadata block that is on chip or on its way there.
-struct MetadataBlock
+// A metadata block that is on chip or on its way there. All that a hit needs
+// lies in one line of the host's cache.
+struct alignas(64) MetadataBlock
 {
     Addr addr = 0;
-    BlockKind kind = BlockKind::Counter;
     // Not for a MAC block.
     NodeLabel node;
+    BlockKind kind = BlockKind::Counter;
 
-    // While an operation pins it, it stays on chip, in the cache or not.
-    unsigned pins = 0;
     bool cached = false;
     bool dirty = false;
     // Write-backs of it that the device has yet to take.
@@ -35,6 +34,8 @@ struct MetadataBlock
     bool root = false;
     // Under `tree_update=lazy`: its parent does not have its hash yet.
     bool unhashed = false;
+    // While an operation pins it, it stays on chip, in the cache or not.
+    unsigned pins = 0;
     // While it is `cached`: its set times the ways, plus its way.
     unsigned slot = 0;
     uint64_t lastUse = 0;
