@@ -43,9 +43,9 @@ struct Access
     // The dirty lines that it sends to memory: the next so many of
     // AccessBatch::writeBacks. A flush sends at most its own.
     uint8_t writeBacks = 0;
-    // Set only for a mispredicted branch with no flag, and for a load or a store
-    // that hits in L1, sends nothing to memory, and has no flag but Stack. A
-    // core has a short cut for those.
+    // Set only for a mispredicted branch with no flag, and for a load or a
+    // store that hits in L1, sends nothing to memory, and has no flag but
+    // Stack. A core has a short cut for those.
     bool plain = false;
 };
 

@@ -311,8 +311,7 @@ Core::dispatchStore(const Access &access)
 bool
 Core::dispatchFence(const Access &access)
 {
-    if (loads - loadsRetired == loadQueue ||
-        stores.full())
+    if (loads - loadsRetired == loadQueue || stores.full())
         return false;
     const Load &replaced = recentLoads[loads - loadQueue];
     stallUntil(pace, replaced.retireAt, replaced.cause);

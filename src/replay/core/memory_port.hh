@@ -33,8 +33,7 @@ class MemoryPort
     void
     writeBack(Addr line, const Callback &accepted)
     {
-        if (tracksStores)
-            stored.erase(lineOf(line));
+        noteWriteBack(line);
         add({line, true, accepted});
     }
 
@@ -56,7 +55,7 @@ class MemoryPort
             if (step.kind == WarmStep::Store)
                 noteStore(step.addr);
             else if (step.kind == WarmStep::WriteBack)
-                stored.erase(lineOf(step.addr));
+                noteWriteBack(step.addr);
         }
     }
     bool
@@ -83,6 +82,13 @@ class MemoryPort
     track(Addr line)
     {
         stored[line] = true;
+    }
+
+    void
+    noteWriteBack(Addr addr)
+    {
+        if (tracksStores)
+            stored.erase(lineOf(addr));
     }
 
     void

@@ -68,7 +68,8 @@ class PcmBanks
 
     Place locate(Addr line) const;
 
-    // What a rank adds to those two times, for a bank with a row `open` or not.
+    // What a rank adds to those two times, for a bank with a row `open` or
+    // not.
     Picoseconds
     activateAt(unsigned rank, bool open, Picoseconds now) const
     {

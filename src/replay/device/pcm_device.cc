@@ -23,9 +23,10 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events,
                params.is("pcm_page_policy", "close_adaptive")),
       closePage(params.is("pcm_page_policy", "close") ||
                 params.is("pcm_page_policy", "close_adaptive")),
-      banks(params), reads(banks, false, readCapacity), writes(banks, true, writeCapacity),
-      bankReads(counts->bankReads), bankWrites(counts->bankWrites),
-      rowHits(counts->rowHits), mergedWrites(counts->mergedWrites),
+      banks(params), reads(banks, false, readCapacity),
+      writes(banks, true, writeCapacity), bankReads(counts->bankReads),
+      bankWrites(counts->bankWrites), rowHits(counts->rowHits),
+      mergedWrites(counts->mergedWrites),
       forwardedReads(counts->forwardedReads), readCycles(counts->readCycles),
       cellWrites(counts->cellWrites), wear(counts->wear),
       counts(std::move(counts))

@@ -75,7 +75,8 @@ class EventQueue
         Slot &slot = wheel[index];
         Node &node = *slot.first;
         // With no branch on whether it is the cycle's last, which the host
-        // could not predict, and ahead of the event, which can then overlap it.
+        // could not predict, and ahead of the event, which can then overlap
+        // it.
         const bool last = !node.next;
         slot.first = node.next;
         slot.end = last ? &slot.first : slot.end;

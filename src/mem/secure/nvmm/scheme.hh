@@ -265,7 +265,8 @@ inline constexpr bool OverridesHook = true;
 template <typename T>
 inline constexpr bool OverridesHook<
     T, std::enable_if_t<std::is_same_v<decltype(&T::nodeUpdated),
-                                       void (T::Stepper::*)(Persist &)>>> = false;
+                                       void (T::Stepper::*)(Persist &)>>> =
+    false;
 
 // Define one at namespace scope.
 template <typename T>
@@ -276,7 +277,8 @@ struct SchemeRegistration : Schemes
                        const SchemeDefaults &defaults = {})
         : Schemes({name, help, traits, params, defaults,
                    [](const SchemeParts &parts) {
-                       std::unique_ptr<Scheme> scheme = std::make_unique<T>(parts);
+                       std::unique_ptr<Scheme> scheme =
+                           std::make_unique<T>(parts);
                        scheme->hookOverridden = OverridesHook<T>;
                        return scheme;
                    },

@@ -125,7 +125,8 @@ BmtScheduler::startPlainly(Persist &persist)
         metadata.hitNode(*persist.parentBlock);
 }
 
-// The step is not the last, and its end makes no block dirty or leave the chip.
+// The step is not the last, and its end makes no block dirty or leave the
+// chip.
 [[gnu::always_inline]] inline bool
 BmtScheduler::endsPlainly(const Persist &persist)
 {

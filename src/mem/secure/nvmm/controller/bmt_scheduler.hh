@@ -64,8 +64,8 @@ class BmtScheduler
     // Before the root, it only calls this again.
     void climb(Persist &persist, HashUnit unit);
     // Before the root, it only counts `busy` down, until that is 0. For those
-    // from `from` to before `to` that have yet to hash the root, this counts it
-    // up and starts a PerLevel step.
+    // from `from` to before `to` that have yet to hash the root, this counts
+    // it up and starts a PerLevel step.
     void updateTogether(const Ring<Persist *> &persists, size_t from,
                         size_t to, size_t &busy);
 

@@ -142,7 +142,7 @@ WritePendingQueue::drain(Persist &persist)
         device.write(block->addr, block->kind);
     // The port keeps writes in order, so the last one stands for them all.
     device.writeThen(persist.line, BlockKind::Data,
-                 [this, &persist] { free(persist); });
+                     [this, &persist] { free(persist); });
 }
 
 [[gnu::always_inline]] inline void

@@ -206,7 +206,8 @@ class MetadataStore
 
     MetadataCache &makeCache(uint64_t bytes);
     MetadataBlock &makeBlock(BlockKind kind, Addr addr, NodeLabel node);
-    [[gnu::noinline]] MetadataBlock &acquireUncached(BlockKind kind, Addr addr, NodeLabel node);
+    [[gnu::noinline]] MetadataBlock &acquireUncached(BlockKind kind, Addr addr,
+                                                     NodeLabel node);
     [[gnu::noinline]] MetadataBlock &findParent(MetadataBlock &child);
     void fetch(MetadataBlock &block);
     void arrive(MetadataBlock &block);

@@ -8,7 +8,7 @@ PipelinedUpdates::nodeUpdated(Persist &persist)
 {
     // Alone in the pipeline, it has nobody to wait for.
     if (most == 1 && !persist.rootHashed()) {
-        scheduler.updateNode(persist, HashUnit::PerLevel);
+        moveUp(persist);
         return;
     }
     busy--;
@@ -44,12 +44,18 @@ PipelinedUpdates::step()
     for (size_t i = left; i < entered; i++) {
         if (Persist &persist = *queue[i]; !persist.rootHashed()) {
             busy++;
-            if (hookOverridden)
-                scheduler.updateNode(persist, HashUnit::PerLevel);
-            else
-                scheduler.climb(persist, HashUnit::PerLevel);
+            moveUp(persist);
         }
     }
+}
+
+void
+PipelinedUpdates::moveUp(Persist &persist)
+{
+    if (hookOverridden)
+        scheduler.updateNode(persist, HashUnit::PerLevel);
+    else
+        scheduler.climb(persist, HashUnit::PerLevel);
 }
 
 void

@@ -94,6 +94,7 @@ class PipelinedUpdates : public Scheme
 
   private:
     void step();
+    void moveUp(Persist &persist);
     void commitInOrder();
 
     const size_t usualMost;
