@@ -23,7 +23,8 @@ LANGUAGE_FLAGS = ["-std=c++17", "-Wall", "-Wextra"]
 # GCC is slow to inline what is exported, so attributes guide it on the hot paths.
 EXPORTED = ["-fvisibility-inlines-hidden", "-fno-semantic-interposition"]
 # -O3 compiles for longer, and runs no faster. A wide load of fields that were
-# just stored one by one stalls the host.
+# just stored one by one stalls the host, and GCC's guesses at the target of a
+# virtual call, such as the ideal device, are mostly wrong.
 OPTIMISED = ["-O2", "-fno-tree-slp-vectorize", "-fno-devirtualize-speculatively"]
 
 

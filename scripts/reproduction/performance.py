@@ -46,7 +46,7 @@ SECTIONS = {
         "Tracing and replay",
         "Two programs are traced, and each trace is replayed under one scheme. The "
         "baseline runs on another thread, so the CPU time is for two. Strict "
-        "persistency takes an event for each tree level of every persistent store, so "
+        "persistency simulates each tree level of every persistent store, so "
         "a stretch with more of them than these is slower. Time follows the length of "
         "a trace, and memory only its footprint.",
         scale=0.5,
@@ -67,7 +67,7 @@ SECTIONS = {
         "had a part in the choice of [the method](../../docs/sampling.md#method).\n\n"
         "All the runs of a program share one hardware thread, so that they see the "
         "same noise. The time of a detailed run is spread thinly over the core, the "
-        "events of each tree level and the device. A sampled run must still read the "
+        "controller, the tree and the device. A sampled run must still read the "
         "trace and warm the caches, which both see every access.",
     ),
     "gem5_sampling": Section(

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "replay/core/core_impl.hh"
+
 namespace secnvm::replay
 {
 
@@ -34,15 +36,6 @@ Core::feed(const AccessBatch &batch)
     nextVictim = batch.writeBacks.data();
     values = batch.values.data();
     stats.llcWriteBacks += batch.writeBacks.size();
-}
-
-inline void
-Core::stallUntil(Pace &at, Ticks time, Stall cause)
-{
-    if (time > at.front) {
-        stalled[static_cast<unsigned>(cause)] += time - at.front;
-        at.front = time;
-    }
 }
 
 // All zero where the trace does not tell.
@@ -81,31 +74,6 @@ Core::deliver(const Access &access)
     pace.front = std::max(pace.front, deliveredAt);
 }
 
-// When an instruction retires if nothing holds up those since the latest.
-inline Core::Ticks
-Core::turnOf(const Pace &at, uint64_t instruction) const
-{
-    return at.retiredAt + (instruction - at.retiredPosition) * retireStep;
-}
-
-[[gnu::always_inline]] inline Core::Ticks
-Core::retire(Pace &at, uint64_t instruction, Ticks ready, Stall cause)
-{
-    const Ticks turn = turnOf(at, instruction);
-    at.retireCause = ready > turn ? cause : at.retireCause;
-    at.retiredAt = std::max(turn, ready);
-    at.retiredPosition = instruction;
-
-    // The instruction `window` later enters once this one has retired. That
-    // matters only if the core would otherwise get there sooner.
-    const uint64_t admitted = instruction + window;
-    if (__builtin_expect(
-            ready > at.front + (admitted - at.position) * dispatchStep, 0) &&
-        ready > turn)
-        addLimit({admitted, at.retiredAt, at.retireCause});
-    return at.retiredAt;
-}
-
 // One for each instruction, however many accesses it makes.
 [[gnu::noinline]] void
 Core::addLimit(const Limit &limit)
@@ -115,20 +83,6 @@ Core::addLimit(const Limit &limit)
         limits.back() = limit;
     else
         limits.push(limit);
-}
-
-[[gnu::always_inline]] inline void
-Core::retireLoad(Pace &at, uint64_t instruction, Load &load)
-{
-    load.retireAt = retire(at, instruction, load.time, Stall::Load);
-    load.cause = at.retireCause;
-}
-
-[[gnu::always_inline]] inline void
-Core::retireStore(Pace &at, uint64_t instruction, Ticks entered_at)
-{
-    stores.commit(roundUp(
-        retire(at, instruction, entered_at + ResultDelay, Stall::Load)));
 }
 
 void
@@ -210,15 +164,6 @@ Core::makeRoom()
     }
     return unretired.empty() ||
            unretired.front().position + window > pace.position;
-}
-
-// The load that an access depends on. Without one, the load whose entry is
-// next to be taken stands in: it has retired, so it can delay no other load.
-inline Core::Load &
-Core::producer(const Access &access, uint64_t taken)
-{
-    const uint64_t back = access.dependence - uint64_t(1);
-    return recentLoads[taken - 1 - std::min(back, loadQueue - 1)];
 }
 
 inline bool
@@ -394,175 +339,15 @@ Core::dispatch(const Access &access)
     return true;
 }
 
-// Runs what is due by the horizon, and then until the core may be unblocked.
-[[gnu::noinline, gnu::flatten]] void
-Core::await(Cycles horizon)
-{
-    EventQueue &events = uncore.events;
-    const uint64_t before = progress();
-    for (;;) {
-        const Cycles due = stores.due();
-        const Cycles time = events.nextTime();
-        if (progress() != before && std::min(due, time) > horizon)
-            return;
-        if (due < time) {
-            events.skipTo(due);
-            if (storesOnlyCount)
-                stores.completeBefore(std::min(time, horizon + Cycles(1)));
-            else
-                stores.complete();
-            continue;
-        }
-        if (events.empty())
-            reportDeadlock();
-        if (progress() != before)
-            events.runNext();
-        while (progress() == before && events.nextTime() <= stores.due() &&
-               !events.empty())
-            events.runOne(stores.due());
-        // The core goes on only between two cycles.
-        if (events.nextTime() == events.now())
-            events.runNext();
-        if (stores.due() == events.now())
-            stores.complete();
-    }
-}
-
-[[gnu::noinline]] void
-Core::reportDeadlock() const
-{
-    uncore.events.reportDeadlock(uncore.memory.whyStuck());
-}
-
-// Most accesses are plain, and find room in the core with nothing unretired
-// ahead of them. This takes those, as dispatch() would, and stops before any
-// other.
-[[gnu::noinline]] void
-Core::takeHits()
-{
-    Pace at = pace;
-    const auto reach = [&](uint64_t position, const Access &access) {
-        at.front += access.instructions * dispatchStep;
-        at.retiredAt += access.instructions * retireStep;
-        at.position = at.retiredPosition = position;
-    };
-    at.retiredAt = turnOf(at, at.position);
-    uint64_t taken = loads;
-    const uint64_t stores_before = stores.taken();
-    const Access *access = next;
-    for (const Access *const end = last; access != end; access++) {
-        const uint64_t position = at.position + access->instructions;
-        if (!access->plain || limitAt <= position)
-            break;
-        if (access->op == Op::Load) {
-            if (misses.find(access->addr).pending())
-                break;
-            reach(position, *access);
-            const Load &replaced = recentLoads[taken - loadQueue];
-            stallUntil(at, replaced.retireAt, replaced.cause);
-            const Ticks issue_at =
-                std::max(at.front, producer(*access, taken).time);
-            Load &load = recentLoads[taken++];
-            load.time = issue_at + l1Hit + ResultDelay;
-            retireLoad(at, position, load);
-        } else if (access->op == Op::Store) {
-            if (stores.full() && !alone)
-                break;
-            reach(position, *access);
-            while (stores.full())
-                await(Cycles(at.front / TicksPerCycle));
-            stallUntil(at, ticks(stores.roomAt()), Stall::StoreBuffer);
-            stores.pushPlain(*access);
-            retireStore(at, position, at.front);
-        } else {
-            reach(position, *access);
-            Ticks found_at = at.front;
-            if (access->dependence - uint64_t(1) < loadQueue)
-                found_at = std::max(found_at, producer(*access, taken).time);
-            stallUntil(at, found_at + mispredictPenalty, Stall::Branch);
-            deliveredAt = at.front;
-            redirected = false;
-            stats.mispredicts++;
-        }
-    }
-    stats.loads += taken - loads;
-    stats.l1Accesses += taken - loads + stores.taken() - stores_before;
-    at.retiredPosition = at.position;
-    pace = at;
-    loads = loadsRetired = taken;
-    next = access;
-}
-
-// The same for plain loads and stores behind an unretired load.
-[[gnu::noinline]] void
-Core::queueHits()
-{
-    Pace &at = pace;
-    const uint64_t end =
-        std::min(limitAt, unretired.front().position + window);
-    const uint64_t loads_before = loads;
-    const Access *access = next;
-    for (; access != last; access++) {
-        const uint64_t position = at.position + access->instructions;
-        if (!access->plain || end <= position)
-            break;
-        const Ticks front = at.front + access->instructions * dispatchStep;
-        if (access->op == Op::Load) {
-            if (loads - loadsRetired == loadQueue ||
-                misses.find(access->addr).pending())
-                break;
-            at.front = front;
-            const Load &replaced = recentLoads[loads - loadQueue];
-            stallUntil(at, replaced.retireAt, replaced.cause);
-            Load &source = producer(*access, loads);
-            Load &load = recentLoads[loads];
-            load.firstDependent = None;
-            load.resolved = source.resolved;
-            if (source.resolved) {
-                load.time =
-                    std::max(at.front, source.time) + l1Hit + ResultDelay;
-            } else {
-                load.time = at.front;
-                load.line = {};
-                load.afterLoad = 0;
-                load.nextDependent =
-                    std::exchange(source.firstDependent, loads);
-            }
-            loads++;
-        } else if (access->op == Op::Store && !stores.full()) {
-            at.front = front;
-            stallUntil(at, ticks(stores.roomAt()), Stall::StoreBuffer);
-            stores.pushPlain(*access);
-        } else {
-            break;
-        }
-        at.position = position;
-        unretired.push({position, at.front, access->op});
-    }
-    stats.loads += loads - loads_before;
-    stats.l1Accesses += access - next;
-    next = access;
-}
-
-void
-Core::runAlone()
-{
-    alone = true;
-    storesOnlyCount = uncore.memory.onlyCountsStores();
-    while (!run())
-        await(horizon());
-    alone = false;
-}
-
 bool
 Core::run()
 {
     for (; next != last; next++) {
         if (!counted && next->plain) {
             if (unretired.empty())
-                takeHits();
+                takePlain();
             else if (openFences == 0)
-                queueHits();
+                queuePlain();
             if (next == last)
                 break;
         }

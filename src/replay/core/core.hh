@@ -33,7 +33,7 @@ class Core
     Core(const Core &) = delete;
     Core &operator=(const Core &) = delete;
 
-    // The batch must live until run() has returned true.
+    // The batch must live until it is used up.
     void feed(const AccessBatch &batch);
 
     // Returns true when the batch is used up, and false when it is blocked. It
@@ -143,7 +143,7 @@ class Core
     };
 
     // How far the window's two ends have got. It is one value so that
-    // takeHits() can keep it in the host's registers.
+    // takePlain() can keep it in the host's registers.
     struct Pace
     {
         // The latest instruction, and when it entered the window. Where a
@@ -168,9 +168,9 @@ class Core
     }
 
     [[noreturn]] void reportDeadlock() const;
-    void await(Cycles horizon);
-    void takeHits();
-    void queueHits();
+    void runEvents(Cycles horizon);
+    void takePlain();
+    void queuePlain();
     // Those that return false have changed nothing that a second call repeats.
     bool dispatch(const Access &access);
     bool makeRoom();

@@ -125,7 +125,7 @@ StoreBuffer::completeBefore(Cycles end)
         const Cycles then = std::max(behind.time, done) + l1_hit;
         if (!entry.plain || entry.writeBack || !behind.plain || then >= end)
             break;
-        to_stack += entry.flags & Record::Stack;
+        to_stack += (entry.flags & Record::Stack) != 0;
         entry.time = std::exchange(done, then);
     }
     head = number;

@@ -3,7 +3,8 @@
 // O3 CPU, and each is reported to the model as it completes in L1.
 //
 // Its one timer is not an event, since most stores would then cost more to
-// schedule than to simulate: the machine calls complete() at due().
+// schedule than to simulate: whoever runs the events calls complete() at
+// due().
 
 #ifndef SECNVM_REPLAY_CORE_STORE_BUFFER_HH
 #define SECNVM_REPLAY_CORE_STORE_BUFFER_HH

@@ -68,8 +68,8 @@ class PcmBanks
 
     Place locate(Addr line) const;
 
-    // What a rank adds to those two times, for a bank with a row `open` or
-    // not.
+    // The rank's own limits on a Bank's activateAt and columnAt. `open` says
+    // whether the bank has a row open.
     Picoseconds
     activateAt(unsigned rank, bool open, Picoseconds now) const
     {

@@ -113,7 +113,9 @@ inline PcmQueue::Miss
 PcmQueue::bestMiss(Picoseconds now, Picoseconds bus_at)
 {
     // For each kind of bank: the earliest that any can open a row, and the
-    // time from which that is too late for the bus.
+    // time from which that is too late for the bus. A bank's own columnAt does
+    // not count, as it is never later than that of a row which it has yet to
+    // open.
     std::array<uint64_t, 2 * PcmBanks::MostRanks> earliest;
     std::array<uint64_t, 2 * PcmBanks::MostRanks> late;
     const uint64_t room = bus_at.count() + 1;

@@ -94,6 +94,7 @@ class PcmQueue
         Age hit = None;
         Picoseconds activateAt;
         Picoseconds columnAt;
+        // Twice its rank, plus 1 if it has a row open.
         unsigned kind = 0;
 
         Link last = 0;

@@ -44,5 +44,40 @@ TEST(EventQueue, RunsEventsByTimeThenByInsertion)
     EXPECT_TRUE(run.ran == run.due);
 }
 
+// Where the clock stands after an event at 10 has tried to leap by `delay`.
+Cycles
+afterLeap(EventQueue &events, uint64_t delay, Cycles limit)
+{
+    events.at(Cycles(10), [&events, delay] { events.leap(Cycles(delay)); });
+    events.runOne(limit);
+    return events.now();
+}
+
+TEST(EventQueue, ALeapPassesNoEventAndNoLimit)
+{
+    const auto landing = [](uint64_t delay, uint64_t limit) {
+        EventQueue events;
+        events.at(Cycles(50), [] {});
+        return afterLeap(events, delay, Cycles(limit)).count();
+    };
+    EXPECT_EQ(landing(39, 100), 49);
+    // The other was added first.
+    EXPECT_EQ(landing(40, 100), 10);
+    EXPECT_EQ(landing(20, 30), 30);
+    EXPECT_EQ(landing(20, 29), 10);
+    EXPECT_EQ(landing(20, 0), 10);
+}
+
+TEST(EventQueue, ADistantEventKeepsItsTurnAfterALeap)
+{
+    EventQueue events;
+    std::string order;
+    events.at(Cycles(5000), [&order] { order += 'a'; });
+    EXPECT_EQ(afterLeap(events, 4980, Cycles::never()), Cycles(4990));
+    events.at(Cycles(5000), [&order] { order += 'b'; });
+    events.runAll();
+    EXPECT_EQ(order, "ab");
+}
+
 } // anonymous namespace
 } // namespace secnvm

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "mem/secure/nvmm/observer.hh"
+#include "mem/secure/nvmm/schemes/sp.hh"
 #include "replay/feeder.hh"
 #include "replay/machine.hh"
 #include "replay/scripts.hh"
@@ -63,7 +64,8 @@ TEST_P(ShortCuts, ChangeNoMetric)
 {
     const ParamSet params = paramsWith(GetParam());
     std::vector<std::string> schemes = AllSchemes;
-    schemes.insert(schemes.end(), {"osiris", "asit", "sbmf", "dbmf", "eadr"});
+    schemes.insert(schemes.end(), {"osiris", "agit", "asit", "star", "triad",
+                                   "sbmf", "dbmf", "amnt", "eadr"});
     uint64_t seed = 0;
     for (const std::string &scheme : schemes) {
         const Script script = programLike(++seed);
@@ -75,7 +77,12 @@ TEST_P(ShortCuts, ChangeNoMetric)
 
 INSTANTIATE_TEST_SUITE_P(
     Machines, ShortCuts,
-    testing::Values(Settings{}, TinyCaches + Settings{{"fence", "durable"}},
+    testing::Values(Settings{}, Settings{{"ideal_metadata", "true"}},
+                    TinyCaches + Settings{{"update_order", "sequential"},
+                                          {"mac_latency", "0"},
+                                          {"metadata_ways", "1"},
+                                          {"bmt_cache", "2KiB"}},
+                    TinyCaches + Settings{{"fence", "durable"}},
                     TinyCaches + Settings{{"bmt_cache", "2KiB"},
                                           {"page_map", "random"},
                                           {"persist_stack", "true"}},
@@ -84,6 +91,83 @@ INSTANTIATE_TEST_SUITE_P(
                                           {"store_buffer", "3"},
                                           {"load_queue", "5"},
                                           {"window", "16"}}));
+
+using nvmm::Persist;
+
+// Counts its hook, and leaves all else to `sp`.
+template <bool Skips>
+class Wrapper : public nvmm::Scheme
+{
+  public:
+    using OwnerOfSkippableHook = std::conditional_t<Skips, Wrapper, void>;
+
+    explicit Wrapper(const nvmm::SchemeParts &parts)
+        : Scheme(parts), inner(nvmm::findScheme("sp").create(parts)),
+          calls(context.stats.counter({"scheme", "calls", "count", ""}))
+    {}
+
+    void
+    admitted(Persist &persist) override
+    {
+        inner->admitted(persist);
+    }
+    void
+    counterReady(Persist &persist) override
+    {
+        inner->counterReady(persist);
+    }
+    void
+    gathered(Persist &persist) override
+    {
+        inner->gathered(persist);
+    }
+    void
+    nodeUpdated(Persist &persist) override
+    {
+        calls++;
+        inner->nodeUpdated(persist);
+    }
+
+  private:
+    std::unique_ptr<Scheme> inner;
+    uint64_t &calls;
+};
+
+const nvmm::SchemeRegistration<Wrapper<false>> hearsAll("hears_all", "", {});
+const nvmm::SchemeRegistration<Wrapper<true>> skips("skips", "", {});
+
+class Inherits : public nvmm::SequentialUpdates
+{};
+class Overrides : public Inherits
+{
+  public:
+    void
+    nodeUpdated(Persist &) override
+    {}
+};
+class InheritsOverride : public Overrides
+{};
+class OverridesPrivately : public Inherits
+{
+    void
+    nodeUpdated(Persist &) override
+    {}
+};
+static_assert(nvmm::SkipsPlainSteps<Inherits> &&
+              !nvmm::SkipsPlainSteps<Overrides> &&
+              !nvmm::SkipsPlainSteps<InheritsOverride> &&
+              !nvmm::SkipsPlainSteps<OverridesPrivately>);
+
+TEST(PlainSteps, ReachTheHookUnlessTheOutermostSchemeWaivesThem)
+{
+    const auto calls = [](const char *scheme) {
+        return replay(scheme, paramsWith({}), sweep(Op::Store, 100, 1), true)
+            .at("calls");
+    };
+    // Nine levels. Only the first persist finds them clean.
+    EXPECT_EQ(calls("hears_all"), 100 * 9);
+    EXPECT_EQ(calls("skips"), 9 + 99);
+}
 
 } // anonymous namespace
 } // namespace secnvm::replay

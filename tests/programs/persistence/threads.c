@@ -2,6 +2,7 @@
 // argument names. The second is their number, with the main thread.
 //
 //   join     a round is a store, clwb and sfence on the thread's own lines
+//   once     the same, but only one round, which leaves the cost of starting
 //   mutex    a round is arithmetic, and then a short critical section
 //   held     the same, with the arithmetic inside the critical section
 //   barrier  arithmetic only, which one thread at a time does between barriers
@@ -28,6 +29,7 @@ static volatile long turn;
 static long total;
 static int pipes[MostThreads + 1][2];
 static long count;
+static int joinRounds = Rounds;
 
 // Two instructions a step, and no access.
 static void
@@ -39,7 +41,7 @@ compute(long steps)
 static void *
 join(void *me)
 {
-    for (int i = 0; i < Rounds; i++) {
+    for (int i = 0, rounds = joinRounds; i < rounds; i++) {
         volatile long *word = lines[(long)me][i & 63];
         *word += 1;
         secnvm_persist(word, 8);
@@ -112,12 +114,14 @@ main(int argc, char **argv)
 {
     if (argc < 2)
         return 2;
-    void *(*work)(void *) = IS("join")      ? join
-                            : IS("mutex")   ? lockBriefly
-                            : IS("held")    ? holdLock
-                            : IS("barrier") ? meetAtBarriers
-                            : IS("flag")    ? spin
-                                            : sleepOnPipe;
+    if (IS("once"))
+        joinRounds = 1;
+    void *(*work)(void *) = IS("join") || IS("once") ? join
+                            : IS("mutex")            ? lockBriefly
+                            : IS("held")             ? holdLock
+                            : IS("barrier")          ? meetAtBarriers
+                            : IS("flag")             ? spin
+                                                     : sleepOnPipe;
     pthread_t threads[MostThreads];
     count = atol(argv[2]);
     pthread_barrier_init(&barrier, NULL, count);

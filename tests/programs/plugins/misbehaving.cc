@@ -35,6 +35,8 @@ class Misbehaving : public PipelinedUpdates
             scheduler.finish(persist);
             scheduler.finish(persist);
         }
+        if (mistake == "early_finish")
+            scheduler.finish(persist);
         if (mistake == "register")
             storage.setRegister(16, 0);
         if (mistake == "region")

@@ -35,6 +35,8 @@ def test_its_include_paths_and_names_compile(root):
             setMinor(block, p.line, p.page->minors[secnvm::lineInPage(p.line)]);
             setWord(block, macSlot(p.line), image.cipher.mac(block, p.line, counter));
             counter = counterOf(image.cipher.applyPad(block, 0, counter), p.line);
+            SchemeInfo sp = findScheme(registeredSchemes()[MacBlocksPerPage].name);
+            registerScheme({"mine", "", sp.traits, {}, sp.create, sp.recover});
         }"""
     command = ["g++", "-std=c++17", "-fsyntax-only", f"-I{root}/src", "-xc++", "-"]
     done = subprocess.run(command, input=code, capture_output=True, text=True)

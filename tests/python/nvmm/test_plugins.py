@@ -121,6 +121,12 @@ def test_a_broken_rule_names_the_scheme_and_the_cycle(mistake, rule):
         secnvm.crash("gamess", "misbehaving", **options, **SHORT)
 
 
+def test_a_rule_holds_for_steps_that_nobody_observes():
+    options = {"plugins": PLUGINS / "misbehaving.cc", "instructions": "20K"}
+    with pytest.raises(secnvm.RunError, match="came after the update's end"):
+        secnvm.run("gamess", "misbehaving", mistake="early_finish", **options)
+
+
 def test_a_statistic_that_exists_is_refused():
     options = {"plugins": PLUGINS / "misbehaving.cc", "mistake": "statistic"}
     with pytest.raises(secnvm.RunError, match=r"misbehaving .* twice: persists"):

@@ -21,6 +21,7 @@ LOOPS = {
     "`clflushopt`": ("reuse", ["o"], 1),
     "`clflush`": ("reuse", ["f"], 1),
     "2 threads": ("threads", ["join", "2"], 2),
+    "2 threads, one round": ("threads", ["once", "2"], 2),
     "4 threads": ("threads", ["join", "4"], 4),
 }
 
@@ -56,7 +57,7 @@ def sections() -> Iterator[str]:
     head = ["Loop", *(f"`{each}`" for each in SCHEMES)]
     yield "## Flushes and threads"
     yield (
-        "These are whole marked regions of `reuse.c` and of `threads.c join`, in "
+        "These are whole marked regions of `reuse.c` and of `threads.c`, in "
         "`tests/programs/persistence`. First the cycles in "
         "gem5, and then their error on Valgrind traces."
     )

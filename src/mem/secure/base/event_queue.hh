@@ -1,6 +1,7 @@
 // The "call me at time t" half of the host interface. The host owns the queue
-// and moves its clock; the model only adds to it. Events of one cycle run in
-// the order in which they were added, so both engines break ties alike.
+// and says how far its clock may move; the model adds to it. Events of one
+// cycle run in the order in which they were added, so both engines break ties
+// alike. An event that is running is no longer in the queue.
 
 #ifndef SECNVM_BASE_EVENT_QUEUE_HH
 #define SECNVM_BASE_EVENT_QUEUE_HH
@@ -74,9 +75,8 @@ class EventQueue
         const unsigned index = clock.count() % Slots;
         Slot &slot = wheel[index];
         Node &node = *slot.first;
-        // With no branch on whether it is the cycle's last, which the host
-        // could not predict, and ahead of the event, which can then overlap
-        // it.
+        // The next event is found before this one runs, so that the host can
+        // overlap the two.
         const bool last = !node.next;
         slot.first = node.next;
         slot.end = last ? &slot.first : slot.end;

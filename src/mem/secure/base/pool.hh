@@ -8,6 +8,8 @@
 #include <deque>
 #include <vector>
 
+#include "mem/secure/base/errors.hh"
+
 namespace secnvm
 {
 
@@ -25,6 +27,7 @@ class Pool
     void
     give(T &object)
     {
+        require(inUse() > 0, "a Pool got back more than it gave");
         spare[spares++] = &object;
     }
 

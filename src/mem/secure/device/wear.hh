@@ -90,7 +90,7 @@ class WearCounter
         uint64_t &most = *hottest[static_cast<unsigned>(kind)];
         most = std::max(most, entry.count += times);
     }
-    // And counts.
+    // Gives the entry to another line, and then counts that line's writes.
     [[gnu::noinline]] void replace(Recent &entry, Addr line, BlockKind kind,
                                    uint64_t times);
     [[gnu::noinline]] void widen(Page &page);

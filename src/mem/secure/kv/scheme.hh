@@ -66,6 +66,13 @@ struct SchemeInfo
 
 using Schemes = Registered<SchemeInfo>;
 
+// The first release's name for Schemes::find().
+inline const SchemeInfo &
+findScheme(const std::string &name)
+{
+    return Schemes::find("scheme", name, loadedPlugins());
+}
+
 // Define one at namespace scope. T has a static `layout`.
 template <typename T>
 struct SchemeRegistration : Schemes

@@ -223,12 +223,13 @@ class Scheme
     DevicePort &device;
     SchemeStorage &storage;
 
-    // False only if the scheme's nodeUpdated() is that of the class which its
-    // `Stepper` names. That class then knows all that the hook does.
-    bool hookOverridden = true;
-
+  private:
+    friend BmtScheduler;
     template <typename T>
     friend struct SchemeRegistration;
+
+    // As SkipsPlainSteps says of its class.
+    bool skipsPlainSteps = false;
 };
 
 // Values for the parameters that choose parts, and for `tree_levels=auto`.
@@ -245,9 +246,9 @@ struct SchemeInfo
     SchemeTraits traits;
     // Its own parameters. They are part of every run's ParamSet.
     ParamSpecs params;
-    SchemeDefaults defaults;
     std::function<std::unique_ptr<Scheme>(const SchemeParts &)> create;
     void (*recover)(CrashImage &);
+    SchemeDefaults defaults{};
     // The class has a warm() that it does not just inherit.
     bool warms = false;
     uint64_t (*regionNeeded)(const MemoryLayout &) = Scheme::regionNeeded;
@@ -255,18 +256,43 @@ struct SchemeInfo
 
 using Schemes = Registered<SchemeInfo>;
 
+// The first release's names for what Schemes does.
+inline void
+registerScheme(const SchemeInfo &info)
+{
+    const Schemes entry(info);
+}
+
+inline const SchemeInfo &
+findScheme(const std::string &name)
+{
+    return Schemes::find("scheme", name, loadedPlugins());
+}
+
+inline std::vector<SchemeInfo>
+registeredSchemes()
+{
+    std::vector<SchemeInfo> found;
+    for (const auto &named : Schemes::all(loadedPlugins()))
+        found.push_back(named.second);
+    return found;
+}
+
 template <typename T, typename = bool (T::*)(WarmPersist &)>
 inline constexpr bool HasOwnWarm = false;
 template <typename T>
 inline constexpr bool HasOwnWarm<T, decltype(&T::warm)> = true;
 
+// A class whose nodeUpdated() suits BmtScheduler::climb() names itself as
+// `OwnerOfSkippableHook`. That holds for no class that overrides the hook.
 template <typename T, typename = void>
-inline constexpr bool OverridesHook = true;
+inline constexpr bool SkipsPlainSteps = false;
 template <typename T>
-inline constexpr bool OverridesHook<
-    T, std::enable_if_t<std::is_same_v<decltype(&T::nodeUpdated),
-                                       void (T::Stepper::*)(Persist &)>>> =
-    false;
+inline constexpr bool SkipsPlainSteps<
+    T, std::enable_if_t<
+           std::is_same_v<decltype(&T::nodeUpdated),
+                          void (T::OwnerOfSkippableHook::*)(Persist &)>>> =
+    true;
 
 // Define one at namespace scope.
 template <typename T>
@@ -275,14 +301,14 @@ struct SchemeRegistration : Schemes
     SchemeRegistration(const char *name, const char *help, SchemeTraits traits,
                        const ParamSpecs &params = {},
                        const SchemeDefaults &defaults = {})
-        : Schemes({name, help, traits, params, defaults,
+        : Schemes({name, help, traits, params,
                    [](const SchemeParts &parts) {
                        std::unique_ptr<Scheme> scheme =
                            std::make_unique<T>(parts);
-                       scheme->hookOverridden = OverridesHook<T>;
+                       scheme->skipsPlainSteps = SkipsPlainSteps<T>;
                        return scheme;
                    },
-                   T::recover, HasOwnWarm<T>, T::regionNeeded})
+                   T::recover, defaults, HasOwnWarm<T>, T::regionNeeded})
     {}
 };
 

@@ -34,6 +34,7 @@ void
 BmtScheduler::attach(Scheme &scheme, std::function<void(Persist &)> on_finish)
 {
     this->scheme = &scheme;
+    skipsPlainSteps = scheme.skipsPlainSteps;
     onFinish = std::move(on_finish);
     metadata.onUnhashed = [this](MetadataBlock &block) {
         updateParent(block);
@@ -59,23 +60,33 @@ BmtScheduler::checkStep(const Persist &persist)
             "updateNode() came before the last step's nodeUpdated()");
 }
 
-void
-BmtScheduler::updateNode(Persist &persist, HashUnit unit)
+// Returns true if the step is plain so far. The caller must then see to its
+// end.
+[[gnu::always_inline]] inline bool
+BmtScheduler::start(Persist &persist, HashUnit unit)
 {
     checkStep(persist);
-    persist.stepping = true;
     if (!mayHurry() || !startsPlainly(*persist.nodeBlock)) {
-        startMissed(persist, unit);
-        return;
+        startFully(persist, unit);
+        return false;
     }
     startPlainly(persist);
     context.stalls.begin(StallClock::Hashing);
-    context.events.at(issueHash(unit), [this, &persist] { endHash(persist); });
+    return true;
+}
+
+void
+BmtScheduler::updateNode(Persist &persist, HashUnit unit)
+{
+    if (start(persist, unit))
+        context.events.at(issueHash(unit),
+                          [this, &persist] { endHash(persist); });
 }
 
 [[gnu::noinline]] void
-BmtScheduler::startMissed(Persist &persist, HashUnit unit)
+BmtScheduler::startFully(Persist &persist, HashUnit unit)
 {
+    persist.stepping = true;
     if (!context.organization.hashesInTurn) {
         if (context.organization.eager)
             stepCounter(persist);
@@ -180,28 +191,31 @@ struct BmtScheduler::ClimbStep
 void
 BmtScheduler::climb(Persist &persist, HashUnit unit)
 {
-    checkStep(persist);
-    if (!mayHurry() || !startsPlainly(*persist.nodeBlock)) {
+    if (!skipsPlainSteps) {
         updateNode(persist, unit);
         return;
     }
-    startPlainly(persist);
-    context.stalls.begin(StallClock::Hashing);
+    if (!start(persist, unit))
+        return;
     if (unit == HashUnit::Pipelined)
         ClimbStep<HashUnit::Pipelined>{*this, persist}.schedule();
     else
         ClimbStep<HashUnit::PerLevel>{*this, persist}.schedule();
 }
 
-void
+size_t
 BmtScheduler::updateTogether(const Ring<Persist *> &persists, size_t from,
                              size_t to, size_t &busy)
 {
+    if (!skipsPlainSteps || !mayHurry())
+        return from;
     size_t count = 0;
-    const size_t last = mayHurry() ? std::min(to, from + together.size()) : 0;
-    for (; from < last; from++) {
+    for (to = std::min(to, from + together.size()); from < to; from++) {
         Persist &persist = *persists[from];
-        if (persist.rootHashed() || !startsPlainly(*persist.nodeBlock))
+        if (persist.rootHashed())
+            break;
+        checkStep(persist);
+        if (!startsPlainly(*persist.nodeBlock))
             break;
         startPlainly(persist);
         together[count++] = &persist;
@@ -213,12 +227,7 @@ BmtScheduler::updateTogether(const Ring<Persist *> &persists, size_t from,
             endTogether(count, busy);
         });
     }
-    for (; from < to; from++) {
-        if (Persist &persist = *persists[from]; !persist.rootHashed()) {
-            busy++;
-            updateNode(persist, HashUnit::PerLevel);
-        }
-    }
+    return from;
 }
 
 inline void

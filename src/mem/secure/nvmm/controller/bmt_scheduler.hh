@@ -56,18 +56,21 @@ class BmtScheduler
     // MACs of a counter tree are made side by side, in its last step.
     void updateNode(Persist &persist, HashUnit unit);
 
-    // Most steps find the parent cached, verified and dirty already, and take
-    // the host far longer to report than to carry out. These two are
-    // updateNode() for a scheme whose nodeUpdated() is simple enough to leave
-    // out after such a step. No result depends on whether they do.
+    // A plain step finds the parent cached, verified and dirty. Most do, and
+    // take the host far longer to report than to carry out. The next two leave
+    // out nodeUpdated() after such steps, if the scheme's class
+    // SkipsPlainSteps and nobody observes. No result depends on whether they
+    // do.
 
-    // Before the root, it only calls this again.
+    // updateNode(), where all that nodeUpdated() does below the root is to
+    // call this again.
     void climb(Persist &persist, HashUnit unit);
-    // Before the root, it only counts `busy` down, until that is 0. For those
-    // from `from` to before `to` that have yet to hash the root, this counts
-    // it up and starts a PerLevel step.
-    void updateTogether(const Ring<Persist *> &persists, size_t from,
-                        size_t to, size_t &busy);
+    // Starts PerLevel steps of the persists from index `from` to before `to`,
+    // as far as it can do so in one event, and returns where it stopped. It
+    // adds them to `busy`. All that nodeUpdated() does below the root must be
+    // to take one off `busy`, and to act only if none is left.
+    size_t updateTogether(const Ring<Persist *> &persists, size_t from,
+                          size_t to, size_t &busy);
 
     // The lasting effects of a persist on the nodes of a counter tree.
     void warmPath(Addr line);
@@ -107,7 +110,8 @@ class BmtScheduler
     Cycles issueHash(HashUnit unit);
     static void checkStep(const Persist &persist);
     void startHash(Persist &persist, HashUnit unit);
-    void startMissed(Persist &persist, HashUnit unit);
+    bool start(Persist &persist, HashUnit unit);
+    void startFully(Persist &persist, HashUnit unit);
     void endHash(Persist &persist);
 
     bool mayHurry() const;
@@ -129,6 +133,7 @@ class BmtScheduler
     PersistTrackingTable ptt;
     Scheme *scheme = nullptr;
     std::function<void(Persist &)> onFinish;
+    bool skipsPlainSteps = false;
     Cycles nextIssue;
     // The steps of updateTogether() that end in one event.
     std::array<Persist *, MaxTreeLevels> together{};

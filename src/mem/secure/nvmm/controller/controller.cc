@@ -61,14 +61,14 @@ Controller::capture(Addr line, PageState &page, bool write_back)
     persists++;
     writeBackPersists += write_back;
     if (warming)
-        hold(line, page, write_back);
+        warmInTurn(line, page, write_back);
     else
         start(line, page, write_back);
     return captures;
 }
 
 [[gnu::noinline]] void
-Controller::hold(Addr line, PageState &page, bool write_back)
+Controller::warmInTurn(Addr line, PageState &page, bool write_back)
 {
     capturesDue -= !write_back && capturesDue != 0;
     if (held.empty() && capturesDue >= heldLimit) {
@@ -256,12 +256,13 @@ Controller::mayAdmit(Persist &persist)
         return false;
     persist.overflow = persist.page->overflowsNext(persist.line);
     return !persist.overflow || !context.config.chargeOverflow ||
-           reencrypted(persist);
+           reencrypt(persist);
 }
 
-// Starts on the persist's page as soon as it may.
+// Starts on the persist's page as soon as it may, and says whether that is
+// over.
 [[gnu::noinline]] bool
-Controller::reencrypted(Persist &persist)
+Controller::reencrypt(Persist &persist)
 {
     const bool epochs = context.traits.persistency == Persistency::Epoch;
     // The progress register describes one page as it is in NVM, so everything

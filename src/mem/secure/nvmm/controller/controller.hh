@@ -138,14 +138,14 @@ class Controller : private WritePendingQueue::Listener
     void completed(EpochId epoch, unsigned cores);
 
     void start(Addr line, PageState &page, bool write_back);
-    void hold(Addr line, PageState &page, bool write_back);
+    void warmInTurn(Addr line, PageState &page, bool write_back);
     void warm(Addr line, PageState &page, bool write_back);
     void send();
     void sendOldest();
     void admitLater();
     void admitWaiting();
     bool mayAdmit(Persist &persist);
-    bool reencrypted(Persist &persist);
+    bool reencrypt(Persist &persist);
     void admit(Persist &persist);
     void becomeDurable(Persist &persist);
     void retire(Persist &persist);

@@ -23,10 +23,9 @@ class DevicePort
 
     // `accepted`, if given, may run before this returns.
     void write(Addr line, BlockKind kind, const Callback &accepted = {});
-    // The same as write(), for the paths that every persist takes.
     template <typename Action>
     [[gnu::always_inline]] void
-    writeThen(Addr line, BlockKind kind, const Action &accepted)
+    write(Addr line, BlockKind kind, const Action &accepted)
     {
         if (writeNow(line, kind))
             accepted();

@@ -132,7 +132,7 @@ WritePendingQueue::drain(Persist &persist)
 {
     const auto write_or_keep = [this](MetadataBlock *block, bool write) {
         if (block && write)
-            device.writeThen(block->addr, block->kind, [] {});
+            device.write(block->addr, block->kind, [] {});
         else if (block)
             metadata.markDirty(*block);
     };
@@ -141,8 +141,8 @@ WritePendingQueue::drain(Persist &persist)
     for (const MetadataBlock *block : persist.treeBlocks)
         device.write(block->addr, block->kind);
     // The port keeps writes in order, so the last one stands for them all.
-    device.writeThen(persist.line, BlockKind::Data,
-                     [this, &persist] { free(persist); });
+    device.write(persist.line, BlockKind::Data,
+                 [this, &persist] { free(persist); });
 }
 
 [[gnu::always_inline]] inline void

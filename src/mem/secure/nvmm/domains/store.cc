@@ -135,7 +135,8 @@ class StoreDomain final : public FrontEnd
     unsigned evictedFrom = 0;
 };
 
-// Most stores go to the stack, where they only dirty their line.
+// Most stores go to the stack, where they only dirty their line. A scheme with
+// no persistency never gets this domain.
 bool
 StoreDomain::store(unsigned core, const Store &store)
 {

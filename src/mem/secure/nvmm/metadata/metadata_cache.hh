@@ -5,6 +5,7 @@
 #define SECNVM_NVMM_METADATA_METADATA_CACHE_HH
 
 #include <array>
+#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -51,6 +52,8 @@ struct alignas(64) MetadataBlock
     std::vector<Callback> onArrival;
     std::vector<Callback> onVerified;
 };
+
+static_assert(offsetof(MetadataBlock, parent) == 64);
 
 // Where the block of an address was last found. It may be any other by now.
 struct BlockHint

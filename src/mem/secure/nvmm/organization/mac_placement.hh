@@ -11,6 +11,7 @@ namespace secnvm::nvmm
 
 constexpr unsigned MacBytes = 8;
 constexpr unsigned MacsPerBlock = LineBytes / MacBytes;
+constexpr unsigned MacBlocksPerPage = LinesPerPage / MacsPerBlock;
 
 inline unsigned
 macSlot(Addr line)

@@ -8,7 +8,7 @@ PipelinedUpdates::nodeUpdated(Persist &persist)
 {
     // Alone in the pipeline, it has nobody to wait for.
     if (most == 1 && !persist.rootHashed()) {
-        moveUp(persist);
+        scheduler.climb(persist, HashUnit::PerLevel);
         return;
     }
     busy--;
@@ -37,25 +37,19 @@ PipelinedUpdates::step()
         return;
     if (entered < std::min(queue.size(), most) && queue[entered]->counterReady)
         entered++;
-    if (!hookOverridden && usualMost > 1) {
-        scheduler.updateTogether(queue, left, entered, busy);
-        return;
+    const bool alone = usualMost == 1;
+    size_t i =
+        alone ? left : scheduler.updateTogether(queue, left, entered, busy);
+    for (; i < entered; i++) {
+        Persist &persist = *queue[i];
+        if (persist.rootHashed())
+            continue;
+        busy++;
+        if (alone)
+            scheduler.climb(persist, HashUnit::PerLevel);
+        else
+            scheduler.updateNode(persist, HashUnit::PerLevel);
     }
-    for (size_t i = left; i < entered; i++) {
-        if (Persist &persist = *queue[i]; !persist.rootHashed()) {
-            busy++;
-            moveUp(persist);
-        }
-    }
-}
-
-void
-PipelinedUpdates::moveUp(Persist &persist)
-{
-    if (hookOverridden)
-        scheduler.updateNode(persist, HashUnit::PerLevel);
-    else
-        scheduler.climb(persist, HashUnit::PerLevel);
 }
 
 void

@@ -13,7 +13,7 @@ namespace secnvm::nvmm
 class PipelinedUpdates : public Scheme
 {
   public:
-    using Stepper = PipelinedUpdates;
+    using OwnerOfSkippableHook = PipelinedUpdates;
 
     // At most so many persists are between their leaf and their commit.
     explicit PipelinedUpdates(const SchemeParts &parts, size_t most = SIZE_MAX)
@@ -94,7 +94,6 @@ class PipelinedUpdates : public Scheme
 
   private:
     void step();
-    void moveUp(Persist &persist);
     void commitInOrder();
 
     const size_t usualMost;

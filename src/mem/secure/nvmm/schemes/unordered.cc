@@ -26,6 +26,10 @@ class Unordered : public Scheme
         scheduler.climb(persist, HashUnit::Pipelined);
     }
 
+    // This lets climb() leave out the hook below the root. In a copy whose
+    // hook does more there, remove it.
+    using OwnerOfSkippableHook = Unordered;
+
     void
     nodeUpdated(Persist &persist) override
     {
