@@ -14,26 +14,30 @@ Core::runEvents(Cycles horizon)
 {
     EventQueue &events = uncore.events;
     const uint64_t before = progress();
-    for (;;) {
+    while (std::min(stores.due(), events.nextTime()) <= horizon) {
         const Cycles due = stores.due();
-        const Cycles time = events.nextTime();
-        if (progress() != before && std::min(due, time) > horizon)
-            return;
-        if (due < time) {
-            events.skipTo(due);
-            if (storesOnlyCount)
-                stores.completeBefore(std::min(time, horizon + Cycles(1)));
-            else
-                stores.complete();
+        if (events.nextTime() <= due) {
+            events.runOne(std::min(due, horizon));
+            continue;
+        }
+        events.skipTo(due);
+        if (storesOnlyCount)
+            stores.completeBefore(
+                std::min(events.nextTime(), horizon + Cycles(1)));
+        else
+            stores.complete();
+    }
+    while (progress() == before) {
+        if (stores.due() < events.nextTime()) {
+            events.skipTo(stores.due());
+            stores.complete();
             continue;
         }
         if (events.empty())
             reportDeadlock();
-        if (progress() != before)
-            events.runNext();
-        while (progress() == before && events.nextTime() <= stores.due() &&
-               !events.empty())
-            events.runOne(stores.due());
+        events.runOne(stores.due());
+        if (progress() == before)
+            continue;
         // The core goes on only between two cycles.
         if (events.nextTime() == events.now())
             events.runNext();

@@ -101,7 +101,7 @@ DeviceMonitor::tryRead(Addr line, BlockKind kind, const Callback &done)
     return true;
 }
 
-bool
+[[gnu::flatten]] bool
 DeviceMonitor::tryWrite(Addr line, BlockKind kind)
 {
     if (!warming && !device.tryWrite(line, kind))
