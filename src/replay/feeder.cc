@@ -11,9 +11,11 @@ namespace secnvm::replay
 namespace
 {
 
-// Enough that handing a chunk to another thread costs little, and few enough
-// that it stays in the host's caches.
-constexpr size_t ChunkAccesses = 16384;
+// The accesses of a chunk. Each machine that takes one first pulls its own
+// state into the host's caches, so it is long. The sampler is the only reader
+// of its chunks, which are short enough to stay there.
+constexpr size_t MachineAccesses = 65536;
+constexpr size_t SamplerAccesses = 16384;
 
 // More could overflow the core's clock. Only a mistyped count gets there.
 constexpr uint64_t MaxSimulated = 1000000000000;
@@ -58,7 +60,8 @@ Feeder::next(Chunk &chunk)
 {
     chunk.clear();
     chunk.endsWarmup = false;
-    const size_t enough = fineGrained ? 1 : ChunkAccesses;
+    const size_t usual = options.samples ? SamplerAccesses : MachineAccesses;
+    const size_t enough = fineGrained ? 1 : usual;
     while (regions.now != Region::Done && chunk.accesses.size() < enough) {
         if (cursor == batch.records.size() && !refill()) {
             checkEnd();

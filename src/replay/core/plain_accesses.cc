@@ -72,32 +72,31 @@ Core::takePlain()
 [[gnu::noinline]] void
 Core::queuePlain()
 {
-    Pace &at = pace;
     const uint64_t end =
         std::min(limitAt, unretired.front().position + window);
     const uint64_t loads_before = loads;
     const Access *access = next;
     for (; access != last; access++) {
-        const uint64_t position = at.position + access->instructions;
+        const uint64_t position = pace.position + access->instructions;
         if (!access->plain || end <= position)
             break;
-        const Ticks front = at.front + access->instructions * dispatchStep;
+        const Ticks front = pace.front + access->instructions * dispatchStep;
         if (access->op == Op::Load) {
             if (loads - loadsRetired == loadQueue ||
                 misses.find(access->addr).pending())
                 break;
-            at.front = front;
+            pace.front = front;
             const Load &replaced = recentLoads[loads - loadQueue];
-            stallUntil(at, replaced.retireAt, replaced.cause);
+            stallUntil(pace, replaced.retireAt, replaced.cause);
             Load &source = producer(*access, loads);
             Load &load = recentLoads[loads];
             load.firstDependent = None;
             load.resolved = source.resolved;
             if (source.resolved) {
                 load.time =
-                    std::max(at.front, source.time) + l1Hit + ResultDelay;
+                    std::max(pace.front, source.time) + l1Hit + ResultDelay;
             } else {
-                load.time = at.front;
+                load.time = pace.front;
                 load.line = {};
                 load.afterLoad = 0;
                 load.nextDependent =
@@ -105,14 +104,14 @@ Core::queuePlain()
             }
             loads++;
         } else if (access->op == Op::Store && !stores.full()) {
-            at.front = front;
-            stallUntil(at, ticks(stores.roomAt()), Stall::StoreBuffer);
+            pace.front = front;
+            stallUntil(pace, ticks(stores.roomAt()), Stall::StoreBuffer);
             stores.pushPlain(*access);
         } else {
             break;
         }
-        at.position = position;
-        unretired.push({position, at.front, access->op});
+        pace.position = position;
+        unretired.push({position, pace.front, access->op});
     }
     stats.loads += loads - loads_before;
     stats.l1Accesses += access - next;

@@ -81,29 +81,15 @@ class StoreBuffer
         if (access.flags & Record::HasValue)
             std::copy_n(values + access.value, access.size,
                         bytes[tail].data());
-        // Field by field: the copy of a whole new Entry stalls the host.
-        Entry &entry = entries[tail++];
-        entry.addr = access.addr;
-        entry.line = line;
-        entry.size = access.size;
-        entry.op = access.op;
-        entry.flags = access.flags;
-        entry.writeBack = access.op == Op::Flush && access.writeBacks != 0;
-        entry.plain = false;
+        append(access, line).writeBack =
+            access.op == Op::Flush && access.writeBacks != 0;
     }
 
-    // The same for a plain store.
     [[gnu::always_inline]] void
     pushPlain(const Access &access)
     {
-        Entry &entry = entries[tail++];
-        entry.addr = access.addr;
-        entry.size = access.size;
-        entry.op = access.op;
-        entry.flags = access.flags;
-        entry.writeBack = false;
-        entry.line = misses.find(access.addr);
-        entry.plain = !entry.line.fill;
+        const MissUnit::Ticket line = misses.find(access.addr);
+        append(access, line).plain = !line.fill;
     }
 
     // The oldest entry that was not committed may leave from `when` on.
@@ -150,6 +136,20 @@ class StoreBuffer
         // A plain store, whose line was not on its way.
         bool plain = false;
     };
+
+    // Field by field: the copy of a whole new Entry stalls the host.
+    [[gnu::always_inline]] Entry &
+    append(const Access &access, MissUnit::Ticket line)
+    {
+        Entry &entry = entries[tail++];
+        entry.addr = access.addr;
+        entry.line = line;
+        entry.size = access.size;
+        entry.op = access.op;
+        entry.flags = access.flags;
+        entry.writeBack = entry.plain = false;
+        return entry;
+    }
 
     [[gnu::always_inline]] void
     start()

@@ -60,14 +60,15 @@ PcmDevice::tryWrite(Addr line, BlockKind kind)
         writeRefused = true;
         return false;
     }
-    if (!queuedWrites.find(line))
-        return queueWrite(line, kind);
-    mergedWrites++;
+    if (queuedWrites.find(line))
+        mergedWrites++;
+    else
+        queueWrite(line, kind);
     return true;
 }
 
 // Out of line, so that a write that merges pays for none of it.
-[[gnu::noinline]] bool
+[[gnu::noinline]] void
 PcmDevice::queueWrite(Addr line, BlockKind kind)
 {
     queuedWrites[line] = true;
@@ -76,7 +77,6 @@ PcmDevice::queueWrite(Addr line, BlockKind kind)
     writes.push(line, present());
     if (writes.size() > writeLow)
         wake();
-    return true;
 }
 
 void

@@ -50,7 +50,7 @@ class PcmDevice : public MemoryDevice
         return Cycles((time.count() + period.count() - 1) / period.count());
     }
 
-    bool queueWrite(Addr line, BlockKind kind);
+    void queueWrite(Addr line, BlockKind kind);
     void wake();
     void schedule();
     // Each makes the choice that is due at `choiceAt`.

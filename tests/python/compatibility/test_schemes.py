@@ -22,7 +22,8 @@ def test_its_include_paths_and_names_compile(root):
     headers += ["schemes/sp", "schemes/pipeline", "schemes/o3"]
     paths = [f"mem/secure/nvmm/{name}.hh" for name in headers]
     paths += [
-        f"mem/secure/{n}.hh" for n in ("base/random", "block/tree", "block/policy")
+        f"mem/secure/{name}.hh"
+        for name in ("base/random", "block/tree", "block/policy", "kv/scheme")
     ]
     paths += ["replay/trace/writer.hh", "replay/trace/format.h"]
     code = "".join(f'#include "{path}"\n' for path in paths)
@@ -37,6 +38,8 @@ def test_its_include_paths_and_names_compile(root):
             counter = counterOf(image.cipher.applyPad(block, 0, counter), p.line);
             SchemeInfo sp = findScheme(registeredSchemes()[MacBlocksPerPage].name);
             registerScheme({"mine", "", sp.traits, {}, sp.create, sp.recover});
+            block[minorWordOffset(p.line)] >>= minorShift(p.line) % 8;
+            secnvm::kv::findScheme(secnvm::kv::registeredSchemes()[0].name);
         }"""
     command = ["g++", "-std=c++17", "-fsyntax-only", f"-I{root}/src", "-xc++", "-"]
     done = subprocess.run(command, input=code, capture_output=True, text=True)

@@ -76,6 +76,16 @@ class Registered
         return found;
     }
 
+    // With those of every plug-in that has been loaded.
+    static std::vector<Info>
+    loaded()
+    {
+        std::vector<Info> found;
+        for (const auto &named : all(loadedPlugins()))
+            found.push_back(named.second);
+        return found;
+    }
+
     static const Info &
     find(const std::string &what, const std::string &name,
          const Plugins &plugins = {})

@@ -66,11 +66,17 @@ struct SchemeInfo
 
 using Schemes = Registered<SchemeInfo>;
 
-// The first release's name for Schemes::find().
+// The first release's names for what Schemes does.
 inline const SchemeInfo &
 findScheme(const std::string &name)
 {
     return Schemes::find("scheme", name, loadedPlugins());
+}
+
+inline std::vector<SchemeInfo>
+registeredSchemes()
+{
+    return Schemes::loaded();
 }
 
 // Define one at namespace scope. T has a static `layout`.

@@ -272,10 +272,7 @@ findScheme(const std::string &name)
 inline std::vector<SchemeInfo>
 registeredSchemes()
 {
-    std::vector<SchemeInfo> found;
-    for (const auto &named : Schemes::all(loadedPlugins()))
-        found.push_back(named.second);
-    return found;
+    return Schemes::loaded();
 }
 
 template <typename T, typename = bool (T::*)(WarmPersist &)>

@@ -36,10 +36,10 @@ DevicePort::read(Addr line, BlockKind kind, const Callback &done)
 void
 DevicePort::write(Addr line, BlockKind kind, const Callback &accepted)
 {
-    if (!writeNow(line, kind))
-        queueWrite(line, kind, accepted);
-    else if (accepted)
-        accepted();
+    if (accepted)
+        write<Callback>(line, kind, accepted);
+    else
+        write(line, kind, [] {});
 }
 
 void
@@ -55,7 +55,8 @@ void
 DevicePort::writeDurable(Addr line, BlockKind kind, const Callback &accepted)
 {
     if (!writeNow(line, kind)) {
-        writes.push({line, kind, accepted, true});
+        queueWrite(line, kind, accepted);
+        writes.back().durable = true;
         context.mostDurableWrites =
             std::max(context.mostDurableWrites, ++durableWrites);
     } else if (accepted) {

@@ -8,19 +8,6 @@ namespace secnvm::nvmm
 namespace
 {
 
-// Eight minors fill seven bytes, which end the word that this finds.
-unsigned
-minorWordOffset(Addr line)
-{
-    return 7 + lineInPage(line) / 8 * 7;
-}
-
-unsigned
-minorShift(Addr line)
-{
-    return 8 + lineInPage(line) % 8 * MinorBits;
-}
-
 const PartRegistration<SplitCounters> splitCounters("split");
 
 } // anonymous namespace

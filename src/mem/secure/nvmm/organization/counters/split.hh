@@ -10,6 +10,19 @@
 namespace secnvm::nvmm
 {
 
+// Eight minors fill seven bytes, which end the word that this finds.
+inline unsigned
+minorWordOffset(Addr line)
+{
+    return 7 + lineInPage(line) / 8 * 7;
+}
+
+inline unsigned
+minorShift(Addr line)
+{
+    return 8 + lineInPage(line) % 8 * MinorBits;
+}
+
 class SplitCounters final : public CounterFormat
 {
   public:
