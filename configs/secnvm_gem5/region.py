@@ -21,6 +21,7 @@ SKIPPED = "the instructions have run"
 SWITCH = "the other CPU must run"
 DRAINED = "Finished drain"
 PAUSED = "simulate() limit reached"
+SEVERAL_REGIONS = "the program has several regions, and only the first is measured"
 DRAINING = _m5.drain.DrainState.Draining
 # Pausing to report progress changes no result.
 PAUSE_TICKS = 50_000_000
@@ -78,6 +79,8 @@ class Runner:
         self.passed_end = False
         self.ended = False
         self.quit = False
+        # The dump that ended the region reset the statistics, for the next dump.
+        self._reopened = False
         self._operations = operations.Listener()
         self._used = {*self.cpus}
         self._phase = ("", 0)
@@ -118,6 +121,9 @@ class Runner:
             dumps, resets = self._operations.take()
             if resets and not self.began:
                 return REGION_BEGAN
+            if dumps and self._reopened:
+                caution(SEVERAL_REGIONS)
+            self._reopened |= dumps and resets and not self.ended
             cause = REGION_ENDED if dumps else RESET
         elif cause == operations.EXIT:
             self.quit = not ahead
@@ -128,7 +134,7 @@ class Runner:
             self.passed_end = True
             return PAUSED
         if self.ended and cause == REGION_BEGAN:
-            caution("the program has several regions, and only the first is measured")
+            caution(SEVERAL_REGIONS)
         return PAUSED if self.began and cause == REGION_BEGAN else cause
 
     def _note(self, cause: str, code: int) -> str:

@@ -16,6 +16,8 @@
 enum
 {
     MsSync = 4,
+    // O_SYNC has this bit too.
+    ODsync = 010000,
     // /dev/zero, whose shared mapping is of no file.
     ZeroDevice = 0x105,
     KnownDescriptors = 4096,
@@ -27,6 +29,8 @@ typedef struct
     Addr end;
     ULong device;
     ULong inode;
+    // The address at which the file would begin.
+    Addr origin;
     // An unmapped range is kept for a later fsync, until its address is
     // reused.
     Bool live;
@@ -80,17 +84,32 @@ unmap(Addr start, SizeT bytes, Bool reused)
     }
 }
 
-static void
-map(Addr start, SizeT bytes, ULong device, ULong inode)
+// PMDK maps the page of a pool's header twice, but keeps no data there.
+static Bool
+sharesPages(const Mapping *a, const Mapping *b)
 {
-    Mapping mapping = {start, start + VG_PGROUNDUP(bytes), device, inode,
-                       True};
+    return a->device == b->device && a->inode == b->inode &&
+           VG_MAX(a->start - a->origin, b->start - b->origin) + VKI_PAGE_SIZE <
+               VG_MIN(a->end - a->origin, b->end - b->origin);
+}
+
+static void
+map(Addr start, SizeT bytes, ULong device, ULong inode, Addr offset)
+{
+    Mapping mapping = {start,          start + VG_PGROUNDUP(bytes),
+                       device,         inode,
+                       start - offset, True};
+    Mapping *each = NULL;
+    for (Word i = 0; (each = mappingAt(i)); i++) {
+        if (each->live && sharesPages(each, &mapping))
+            noteUnseen(UnseenSecondMapping);
+    }
     VG_(addToXA)(mappings, &mapping);
     mark(TraceMarkMapped, mapping.start, mapping.end);
 }
 
 static void
-afterMmap(Addr start, SizeT bytes, UWord flags, Int fd)
+afterMmap(Addr start, SizeT bytes, UWord flags, Int fd, Addr offset)
 {
     struct vg_stat file;
     unmap(start, bytes, True);
@@ -98,7 +117,7 @@ afterMmap(Addr start, SizeT bytes, UWord flags, Int fd)
     if ((flags & VKI_MAP_SHARED) && !(flags & VKI_MAP_ANONYMOUS) &&
         (VG_(fcntl)(fd, VKI_F_GETFL, 0) & VKI_O_ACCMODE) == VKI_O_RDWR &&
         VG_(fstat)(fd, &file) == 0 && file.rdev != ZeroDevice)
-        map(start, bytes, file.dev, file.ino);
+        map(start, bytes, file.dev, file.ino, offset);
 }
 
 static void
@@ -113,7 +132,7 @@ afterMremap(Addr from, SizeT old_bytes, Addr to, SizeT bytes)
     unmap(from, old_bytes, False);
     unmap(to, bytes, True);
     if (moved.live)
-        map(to, bytes, moved.device, moved.inode);
+        map(to, bytes, moved.device, moved.inode, from - moved.origin);
 }
 
 // Syncs what is mapped from `start` to `end`, of `file` if that is given.
@@ -137,7 +156,26 @@ afterFsync(UInt fd)
         sync(0, ~0UL, &file);
     if (fd < KnownDescriptors && written[fd]) {
         written[fd] = False;
-        noteUnseenSync();
+        noteUnseen(UnseenSyncedWrite);
+    }
+}
+
+static void
+afterWrite(UInt fd)
+{
+    if (fd < KnownDescriptors)
+        written[fd] = True;
+    if (VG_(fcntl)(fd, VKI_F_GETFL, 0) & ODsync)
+        noteUnseen(UnseenSyncedWrite);
+}
+
+static void
+afterKernelStore(CorePart part, ThreadId tid, Addr start, SizeT bytes)
+{
+    Mapping *each = NULL;
+    for (Word i = 0; bytes > 0 && (each = mappingAt(i)); i++) {
+        if (each->live && each->start < start + bytes && start < each->end)
+            noteUnseen(UnseenKernelStore);
     }
 }
 
@@ -145,6 +183,7 @@ void
 trackMappings(void)
 {
     mappings = VG_(newXA)(VG_(malloc), "mappings", VG_(free), sizeof(Mapping));
+    VG_(track_post_mem_write)(afterKernelStore);
     // This also tells a reader that the trace shows mappings.
     mark(TraceMarkUnmapped, 0, ~0UL);
 }
@@ -154,7 +193,7 @@ followMappings(UInt number, const UWord *args, UWord result)
 {
     switch (number) {
     case __NR_mmap:
-        afterMmap(result, args[1], args[3], args[4]);
+        afterMmap(result, args[1], args[3], args[4], args[5]);
         break;
     case __NR_munmap:
         unmap(args[0], args[1], False);
@@ -178,9 +217,11 @@ followMappings(UInt number, const UWord *args, UWord result)
     case __NR_writev:
     case __NR_pwrite64:
     case __NR_pwritev:
+        afterWrite(args[0]);
+        break;
     case __NR_close:
         if (args[0] < KnownDescriptors)
-            written[args[0]] = number != __NR_close;
+            written[args[0]] = False;
         break;
     default:
         break;

@@ -38,7 +38,7 @@ static struct
     ULong records[TraceMispredict + 1];
     ULong stackStores;
     ULong forks;
-    ULong unseenSyncs;
+    ULong unseen;
 } state = {.traceFd = -1, .statusFd = -1};
 
 static const struct
@@ -100,14 +100,14 @@ reportCounts(Int write_error)
         "{\"write_error\":%d,\"executed\":%llu,\"instructions\":%llu,"
         "\"loads\":%llu,\"stores\":%llu,\"stack_stores\":%llu,"
         "\"flushes\":%llu,\"fences\":%llu,\"mispredicts\":%llu,"
-        "\"forks\":%llu,\"region\":%llu,\"unseen_syncs\":%llu,"
+        "\"forks\":%llu,\"region\":%llu,\"unseen\":%llu,"
         "\"reset_after\":%llu,\"ended_by_gem5\":%llu}\n";
     VG_(sprintf)
     (line, format, write_error, recorder.executed - region.origin,
      (ULong)encoder.totals.instructions, state.records[TraceLoad],
      state.records[TraceStore], state.stackStores, state.records[TraceFlush],
      state.records[TraceFence], state.records[TraceMispredict], state.forks,
-     region.stage, state.unseenSyncs, region.resetAfter, region.endedByGem5);
+     region.stage, state.unseen, region.resetAfter, region.endedByGem5);
     writeStatus(line);
 }
 
@@ -272,9 +272,11 @@ checkStop(void)
 }
 
 void
-noteUnseenSync(void)
+noteUnseen(Unseen what)
 {
-    state.unseenSyncs += recorder.executed > recorder.skip;
+    // A mapping outlasts the skip.
+    if (recorder.executed > recorder.skip || what == UnseenSecondMapping)
+        state.unseen |= 1 << what;
 }
 
 void

@@ -52,10 +52,20 @@ endByGem5(void)
     closeTrace();
 }
 
+static void
+noteAnotherRegion(void)
+{
+    static Bool told;
+    if (!told)
+        writeStatus("{\"another_region\":1}\n");
+    told = True;
+}
+
 void
 runGem5Operation(ULong operation)
 {
-    static Bool toldOfAnother;
+    // The dump that ended the region reset the statistics, for the next dump.
+    static Bool reopened;
     if (recorder.executed > recorder.last)
         checkLimit();
     Bool begun = region.stage == RegionBegun;
@@ -64,22 +74,29 @@ runGem5Operation(ULong operation)
     case Gem5ResetStats:
         if (!begun) {
             noteMarker(SECNVM_MARK_REGION_BEGIN, 0, 0);
-        } else if (region.endedByGem5 && !toldOfAnother) {
-            writeStatus("{\"another_region\":1}\n");
-            toldOfAnother = True;
+        } else if (region.endedByGem5) {
+            noteAnotherRegion();
         } else if (operation == Gem5ResetStats &&
                    recorder.executed > recorder.skip) {
             region.resetAfter = recorder.executed - recorder.skip;
         }
         break;
     case Gem5DumpResetStats:
-        if (begun)
-            endByGem5();
-        else
+        if (!begun) {
             noteMarker(SECNVM_MARK_REGION_BEGIN, 0, 0);
+        } else if (reopened) {
+            noteAnotherRegion();
+        } else {
+            reopened = traceIsOpen();
+            endByGem5();
+        }
+        break;
+    case Gem5DumpStats:
+        if (reopened)
+            noteAnotherRegion();
+        endByGem5();
         break;
     case Gem5WorkEnd:
-    case Gem5DumpStats:
         endByGem5();
         break;
     case Gem5Exit:

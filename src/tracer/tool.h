@@ -58,8 +58,16 @@ void leaveTraceToParent(ThreadId tid);
 void prepareExec(void);
 // Puts a marker into the trace, even ahead of the recorded instructions.
 void recordMarker(UChar kind, Addr addr, ULong bytes);
-// The program has synced what it wrote with system calls.
-void noteUnseenSync(void);
+
+// What a trace cannot show. tracer.py has a warning for each, in this order.
+typedef enum
+{
+    UnseenSyncedWrite,
+    UnseenKernelStore,
+    UnseenSecondMapping,
+} Unseen;
+
+void noteUnseen(Unseen what);
 
 // Translated code calls these. `number` is the instruction's.
 void switchMode(void);

@@ -235,8 +235,10 @@ Core::dispatchStore(const Access &access)
         return false;
     stallUntil(pace, ticks(stores.roomAt()), Stall::StoreBuffer);
 
-    stats.l1Accesses +=
-        access.op == Op::Store && !(access.flags & Record::NonTemporal);
+    if (access.flags & Record::NonTemporal)
+        stats.nonTemporalLines += access.op == Op::Flush;
+    else
+        stats.l1Accesses += access.op == Op::Store;
     if (access.level != Level::L1) {
         stores.push(access, values, noteMiss(access));
     } else {

@@ -42,6 +42,9 @@ CoreStats::CoreStats(Stats &stats)
       llcMisses(count(stats, "llc_misses", "Lines fetched from memory")),
       llcWriteBacks(count(stats, "llc_writebacks",
                           "Dirty lines evicted from the LLC or flushed")),
+      nonTemporalLines(count(stats, "nontemporal_lines",
+                             "Lines that left a write-combining buffer; they "
+                             "count in flushes too")),
       busyCycles(cycles(stats, "core_busy_cycles",
                         "Cycles in which instructions entered the window")),
       stallCycles{

@@ -35,6 +35,7 @@ struct CoreStats
     uint64_t &l2Misses;
     uint64_t &llcMisses;
     uint64_t &llcWriteBacks;
+    uint64_t &nonTemporalLines;
     uint64_t &busyCycles;
     // By Stall.
     std::array<uint64_t *, NumStalls> stallCycles;

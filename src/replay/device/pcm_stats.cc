@@ -7,28 +7,22 @@
 
 namespace secnvm::replay
 {
-namespace
-{
-
-uint64_t &
-deviceCount(Stats &stats, const char *name, const char *help)
-{
-    return stats.counter({"device", name, "count", help});
-}
-
-} // anonymous namespace
 
 PcmStats::PcmStats(const ParamSet &params, const EventQueue &events,
                    Stats &stats)
-    : bankReads(
-          deviceCount(stats, "pcm_bank_reads", "Reads that reached a bank")),
-      bankWrites(
-          deviceCount(stats, "pcm_bank_writes", "Writes that reached a bank")),
-      rowHits(deviceCount(stats, "pcm_row_hits",
-                          "Accesses that found their row open")),
+    : bankReads(declareDeviceCount(stats, "pcm_bank_reads",
+                                   "Reads that reached a bank",
+                                   {"nvm_reads"})),
+      bankWrites(declareDeviceCount(stats, "pcm_bank_writes",
+                                    "Writes that reached a bank",
+                                    {"nvm_writes"})),
+      rowHits(declareDeviceCount(stats, "pcm_row_hits",
+                                 "Accesses that found their row open",
+                                 {"pcm_bank_reads", "pcm_bank_writes"})),
       mergedWrites(declareMergedWrites(stats)),
-      forwardedReads(deviceCount(stats, "pcm_forwarded_reads",
-                                 "Reads that the write queue served")),
+      forwardedReads(declareDeviceCount(stats, "pcm_forwarded_reads",
+                                        "Reads that the write queue served",
+                                        {"nvm_reads"})),
       readCycles(stats.unlisted()), cellWrites(declareCellWrites(stats)),
       wear(stats, params.count("endurance"), [this] { return seconds(); }),
       events(events), stats(stats), period(corePeriod(params))

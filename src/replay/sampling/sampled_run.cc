@@ -15,8 +15,8 @@ namespace
 class SampledMachine
 {
   public:
-    explicit SampledMachine(Machine &machine)
-        : machine(machine), estimator(machine.stats)
+    SampledMachine(Machine &machine, uint64_t queue_room)
+        : machine(machine), estimator(machine.stats, queue_room)
     {}
 
     void
@@ -94,11 +94,11 @@ runSampled(Feeder &feeder,
            const std::vector<std::unique_ptr<Machine>> &machines,
            const ParamSet &params, const RunOptions &options)
 {
+    Sampler sampler(feeder, params, options);
     std::vector<SampledMachine> sampled;
     sampled.reserve(machines.size());
     for (const auto &machine : machines)
-        sampled.emplace_back(*machine);
-    Sampler sampler(feeder, params, options);
+        sampled.emplace_back(*machine, sampler.queueRoom());
     broadcast<Piece>(
         sampled.size(), options.threads,
         [&](Piece &piece) { return sampler.next(piece); },

@@ -36,6 +36,12 @@ class Sampler
     // Returns false when the run is over. Throws InputError.
     bool next(Piece &piece);
 
+    uint64_t
+    queueRoom() const
+    {
+        return plan.queueRoom();
+    }
+
   private:
     bool persists(const Access &access) const;
     // To memory.

@@ -10,8 +10,8 @@ WarmBatch::addRare(const Access &access, const Addr *victims)
     l2Misses += access.level >= Level::Llc;
     llcMisses += access.level == Level::Memory;
     writeBacks += access.writeBacks;
-    uncachedStores +=
-        access.op == Op::Store && access.flags & Record::NonTemporal;
+    if (access.flags & Record::NonTemporal)
+        (access.op == Op::Store ? uncachedStores : nonTemporalLines)++;
     if (access.level == Level::Memory || access.flags & Access::Partial)
         model.steps.push_back({lineOf(access.addr), WarmStep::Read});
     if (access.op == Op::Flush)
@@ -38,6 +38,7 @@ WarmBatch::addTo(CoreStats &stats) const
     stats.l2Misses += l2Misses;
     stats.llcMisses += llcMisses;
     stats.llcWriteBacks += writeBacks;
+    stats.nonTemporalLines += nonTemporalLines;
 }
 
 void
@@ -46,7 +47,8 @@ WarmBatch::clear()
     model.clear();
     byOp = {};
     dirtyLines.fill(None);
-    uncachedStores = l1Misses = l2Misses = llcMisses = writeBacks = 0;
+    uncachedStores = nonTemporalLines = 0;
+    l1Misses = l2Misses = llcMisses = writeBacks = 0;
 }
 
 } // namespace secnvm::replay

@@ -63,6 +63,7 @@ class WarmBatch
     std::array<Addr, 128> dirtyLines{};
     std::array<uint64_t, workloads::NumOps> byOp{};
     uint64_t uncachedStores = 0;
+    uint64_t nonTemporalLines = 0;
     uint64_t l1Misses = 0;
     uint64_t l2Misses = 0;
     uint64_t llcMisses = 0;

@@ -46,6 +46,9 @@ main(int argc, char **argv)
         mmap(NULL, Page, Access, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (IS("mremap"))
         a = mremap(a, 2 * Page, 4 * Page, MREMAP_MAYMOVE);
+    char *twin = IS("twice")
+                     ? mmap(NULL, 2 * Page, Access, MAP_SHARED, first, 0)
+                     : NULL;
     if (IS("replace"))
         a = mmap(a, Page, Access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
                  0);
@@ -70,6 +73,12 @@ main(int argc, char **argv)
         failed = munmap(a, 2 * Page) || fsync(first);
     else if (IS("write"))
         failed = write(second, "x", 1) != 1 || fsync(second);
+    else if (twin)
+        failed = msync(twin, 2 * Page, MS_SYNC);
+    else if (IS("dsync"))
+        failed = write(open("second", O_WRONLY | O_DSYNC), "x", 1) != 1;
+    else if (IS("read"))
+        failed = read(first, b, 1) != 1;
     else
         for (int twice = 0; twice < 2; twice++)
             failed |= fsync(first);

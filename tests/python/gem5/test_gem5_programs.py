@@ -66,7 +66,14 @@ def test_a_non_temporal_store_persists_with_no_flush(program, name, persists, ca
 
 @pytest.mark.parametrize(
     ("action", "flushed"),
-    [("msync", 5), ("async", 0), ("fsync", 8), ("munmap", 8), ("move", 8)],
+    [
+        ("msync", 5),
+        ("async", 0),
+        ("fsync", 8),
+        ("munmap", 8),
+        ("move", 8),
+        ("twice", 8),
+    ],
 )
 def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushed):
     command = [program("persistence/files"), action]
@@ -105,6 +112,7 @@ def test_libpmemobj_persists_what_it_does_in_replay(program, monkeypatch):
         ("9xD1c2D4", {}, 300, ""),
         ("b1r2d4", {}, 200, ""),
         ("9b1e2b4e", {"instructions": 10**6}, 100, "only the first is measured"),
+        ("D1D2D4D", {}, 100, "only the first is measured"),
         ("3x4", {}, 300, "runs again"),
     ],
 )

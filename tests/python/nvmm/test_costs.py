@@ -114,6 +114,7 @@ def test_a_slowdown_below_one_is_explained(tmp_path):
         ({"scheme": "leaf", "tree_levels": "auto"}, ""),
         ({"scheme": "leaf", "baseline": "insecure"}, ""),
         ({"scheme": "sp", "flushes": 16}, "16 flushes or more to a fence"),
+        ({"scheme": "o3", "flush": "explicit"}, ""),
         ({"scheme": "sgx", "tree_arity": 16}, "tree_arity has no effect"),
     ],
 )
@@ -124,6 +125,25 @@ def test_an_unfair_comparison_is_pointed_out(options, warning, tmp_path, caplog)
     (tmp_path / "t").write_text(f"# secnvm-trace 1\n{steps}F\n")
     secnvm.run(tmp_path / "t", **options)
     assert [warning in each for each in caplog.messages] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
+    ("store", "lines", "warning"), [("8", 0, "flushes nothing"), ("64 nt", 32, "")]
+)
+def test_only_non_temporal_stores_need_no_flush(
+    store, lines, warning, tmp_path, caplog
+):
+    steps = "".join(f"I 1\nS {64 * n} {store}\n" for n in range(32))
+    (tmp_path / "t").write_text(f"{steps}F\n")
+    (record,) = secnvm.run(tmp_path / "t", "o3", flush="explicit")
+    assert record.metrics["nontemporal_lines"] == record.metrics["persists"] == lines
+    assert [warning in each for each in caplog.messages] == [True] * bool(warning)
+
+
+def test_a_gain_from_reads_that_the_wpq_serves_is_explained(tmp_path):
+    (tmp_path / "t").write_text("I 1\nS 0 8\nC 0 clflushopt\nF\n" * 100)
+    text = str(secnvm.run(tmp_path / "t", "pipeline", baseline="insecure"))
+    assert "still in the WPQ" in " ".join(text.split())
 
 
 @pytest.mark.parametrize(

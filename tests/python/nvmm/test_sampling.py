@@ -207,10 +207,37 @@ def test_one_huge_epoch_is_paid_for_or_pointed_out(tmp_path, ending):
     )
     assert whole.metrics["slowdown"] > 1.05
     if ending:
-        assert "does not hold" in " ".join(sampled.provenance["warnings"])
+        assert "in bursts" in " ".join(sampled.provenance["warnings"])
     else:
         expected = pytest.approx(whole.metrics["slowdown"], rel=0.02)
         assert sampled.metrics["slowdown"] == expected
+
+
+def test_the_parts_of_a_warmed_count_add_up_to_it(pair):
+    for record in pair[1]:
+        m = record.metrics
+        parts = m["cell_writes"] + m["pcm_merged_writes"]
+        assert parts == pytest.approx(m["nvm_writes"], abs=1)
+        assert m["pcm_bank_writes"] <= m["nvm_writes"]
+        assert m["pcm_row_hits"] <= m["pcm_bank_reads"] + m["pcm_bank_writes"]
+
+
+@pytest.mark.parametrize("samples", [1000, 4000, 8000])
+def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples):
+    """The more windows, the likelier that one sees a fence but not what follows."""
+    path = tmp_path / "syncs.trace"
+    lines = range(0, 64 * 3000, 64)
+    steps = [*(f"I 400\nS {a} 8\n" for a in lines), *(f"C {a}\n" for a in lines)]
+    path.write_text(("".join(steps) + "F\n") * 40)
+    options = {"flush": "explicit", "fence": "durable", "baseline": "insecure"}
+    whole, sampled = (
+        secnvm.run(path, "o3", epoch_size=0, **options, **more)[0]
+        for more in ({}, {"samples": samples})
+    )
+    warnings = " ".join(sampled.provenance["warnings"])
+    assert "as at a sync" in warnings
+    low, high = (sampled.metrics[f"slowdown_{end}"] for end in ("low", "high"))
+    assert low <= whole.metrics["slowdown"] <= high or "in bursts" in warnings
 
 
 def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):
@@ -221,6 +248,8 @@ def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):
     assert re.search(r"^sp .*x +±[\d.]+% ", printed, re.M)
     assert "windows" in printed
     assert "/Minstr" not in printed
+    assert re.search(r"^sp .* counter +[\d,]+ +[\d,.]+ *$", printed, re.M)
+    assert re.search(r"^o3 .* - +- +[\d,.]+ *$", printed, re.M)
 
 
 def test_a_study_draws_intervals_and_phases(phased, tmp_path):

@@ -21,6 +21,9 @@ def stores(workload):
         ("9xD1c2D4", 300, ""),
         ("1ed2r3xf", 300, ""),
         ("b1r2d4", 300, "resets gem5's statistics"),
+        ("b1eD2D", 100, ""),
+        ("D1D2D4D", 100, "only the first is traced"),
+        ("D1D2d", 100, "only the first is traced"),
         ("b1e2b4e", 100, "only the first is traced"),
     ],
 )

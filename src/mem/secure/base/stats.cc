@@ -9,8 +9,8 @@ namespace secnvm
 uint64_t &
 Stats::counter(StatInfo info)
 {
-    uint64_t &cell =
-        counters.emplace_back(Counter{0, info.name, info.sampled}).value;
+    counters.push_back({0, info.name, info.sampled, info.partOf});
+    uint64_t &cell = counters.back().value;
     add(std::move(info), true, [&cell] { return static_cast<double>(cell); });
     return cell;
 }

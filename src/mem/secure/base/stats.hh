@@ -42,6 +42,9 @@ struct StatInfo
     std::string unit;
     std::string help;
     Sampled sampled = Sampled::Estimated;
+    // The counters of whose sum this one is a part. A sampled run estimates
+    // only how large a part, so that it never exceeds them.
+    std::vector<std::string> partOf{};
 };
 
 struct Stat : StatInfo
@@ -59,6 +62,7 @@ class Stats
         // Empty if it is not listed.
         std::string name;
         Sampled sampled = Sampled::Estimated;
+        std::vector<std::string> partOf{};
     };
 
     Stats() = default;

@@ -7,17 +7,27 @@ namespace secnvm
 {
 
 uint64_t &
+declareDeviceCount(Stats &stats, const char *name, const char *help,
+                   std::vector<std::string> part_of)
+{
+    return stats.counter({"device", name, "count", help, Sampled::Estimated,
+                          std::move(part_of)});
+}
+
+uint64_t &
 declareCellWrites(Stats &stats)
 {
-    return stats.counter({"device", "cell_writes", "count",
-                          "Writes that did not merge in the device's queue"});
+    return declareDeviceCount(
+        stats, "cell_writes",
+        "Writes that did not merge in the device's queue", {"nvm_writes"});
 }
 
 uint64_t &
 declareMergedWrites(Stats &stats)
 {
-    return stats.counter({"device", "pcm_merged_writes", "count",
-                          "Writes that replaced a queued one"});
+    return declareDeviceCount(stats, "pcm_merged_writes",
+                              "Writes that replaced a queued one",
+                              {"nvm_writes"});
 }
 
 WearCounter::WearCounter(Stats &stats, const std::string &prefix,

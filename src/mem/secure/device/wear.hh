@@ -20,6 +20,8 @@
 namespace secnvm
 {
 
+uint64_t &declareDeviceCount(Stats &stats, const char *name, const char *help,
+                             std::vector<std::string> part_of);
 // For whoever knows which writes reach the cells.
 uint64_t &declareCellWrites(Stats &stats);
 uint64_t &declareMergedWrites(Stats &stats);

@@ -55,7 +55,7 @@ SampleControl::start(uint64_t count)
     plan.emplace(secnvm::planWindows(p.samples, controller.values(),
                                      p.sample_window, p.sample_lead,
                                      p.store_buffer));
-    estimator.emplace(controller.modelStats);
+    estimator.emplace(controller.modelStats, plan->queueRoom());
     enter(Phase::Sampling, count);
 }
 

@@ -327,7 +327,7 @@ SecureEmuLinux::sync(const LinuxCall &call, SharedFiles::Span addresses,
         files.writeBack(call.thread, *fd, SharedFiles::Everything);
     else
         files.writeBack(call.thread, addresses);
-    const SharedFiles::Lines lines = files.takeDirty(addresses, fd);
+    const SharedFiles::Lines lines = files.takeSynced(addresses, fd);
     const auto handler = syncHandlers.find(call.thread.contextId());
     if (handler != syncHandlers.end() &&
         (!lines.empty() || files.writable(addresses)))

@@ -267,6 +267,22 @@ SharedFiles::flushed(Addr vaddr)
 }
 
 SharedFiles::Lines
+SharedFiles::takeSynced(Span addresses, std::optional<int> fd)
+{
+    Lines lines = takeDirty(addresses, fd);
+    for (const Mapping &mapping : mappings) {
+        for (const Mapping &other : mappings) {
+            if (other.file->id != mapping.file->id)
+                continue;
+            const Lines more =
+                takeDirty(other.addressesOf(mapping.placesOf(addresses)), fd);
+            lines.insert(lines.end(), more.begin(), more.end());
+        }
+    }
+    return lines;
+}
+
+SharedFiles::Lines
 SharedFiles::takeDirty(Span addresses, std::optional<int> fd)
 {
     const FileId id = fd ? idOf(*fd) : FileId();

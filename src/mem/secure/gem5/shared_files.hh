@@ -59,10 +59,13 @@ class SharedFiles
 
     void stored(Line line);
     void flushed(Addr vaddr);
-    // The lines stored to since their last flush, which are then forgotten.
-    Lines takeDirty(Span addresses, std::optional<int> fd = std::nullopt);
+    // The lines stored to since their last flush, which are then forgotten. A
+    // sync also reaches those of any other mapping of the same pages.
+    Lines takeSynced(Span addresses, std::optional<int> fd);
 
   private:
+    Lines takeDirty(Span addresses, std::optional<int> fd = std::nullopt);
+
     using FileId = std::pair<dev_t, ino_t>;
 
     // A descriptor of our own, since the program may close its.

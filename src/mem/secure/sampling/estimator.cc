@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <string_view>
 #include <utility>
 
@@ -33,6 +34,31 @@ rounded(double estimate)
     return std::llround(std::max(estimate, 0.0));
 }
 
+// A counter as the weighted windows give it, and as it is reported.
+struct Total
+{
+    double seen = 0;
+    const uint64_t *value = nullptr;
+};
+
+// A part of a part must be declared after it.
+void
+scaleParts(Stats &stats, const std::map<std::string_view, Total> &totals)
+{
+    for (Stats::Counter &part : stats.counters) {
+        if (part.partOf.empty())
+            continue;
+        double seen = 0;
+        double whole = 0;
+        for (const std::string &name : part.partOf) {
+            seen += totals.at(name).seen;
+            whole += static_cast<double>(*totals.at(name).value);
+        }
+        const double share = seen > 0 ? totals.at(part.name).seen / seen : 0;
+        part.value = rounded(std::min(share, 1.0) * whole);
+    }
+}
+
 } // anonymous namespace
 
 void
@@ -41,6 +67,7 @@ Estimator::open(uint64_t weight, Cycles now, uint64_t backlog)
     windows.push_back({0, weight});
     openedAt = now;
     gains.push_back(-static_cast<double>(backlog));
+    piled.push_back(-excessOf(backlog));
     for (const Stats::Counter &counter : stats.counters)
         counts.push_back(static_cast<int64_t>(counter.value));
     for (Histogram &histogram : stats.histograms)
@@ -54,6 +81,7 @@ Estimator::close(Cycles now, uint64_t backlog)
     Window &window = windows.back();
     window.cycles = (std::max(now, from) - from).count();
     gains.back() += static_cast<double>(backlog);
+    piled.back() += excessOf(backlog);
     int64_t *count = &counts[counts.size() - stats.counters.size()];
     for (const Stats::Counter &counter : stats.counters) {
         *count = static_cast<int64_t>(counter.value) - *count;
@@ -98,15 +126,21 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
                               static_cast<double>(counter.value));
         }
     }
+    std::map<std::string_view, Total> totals;
     for (size_t index = 0; index < width; index++) {
         Stats::Counter &counter = stats.counters[index];
-        const double estimate = weights.total(counted(index));
-        if (counter.name == "persists")
+        const double seen = weights.total(counted(index));
+        totals[counter.name] = {seen, &counter.value};
+        // A window that only piles a persist up has not paid for it.
+        if (counter.name == "persists") {
             sampling.unseenPersists =
-                static_cast<double>(counter.value) - estimate;
+                static_cast<double>(counter.value) - seen +
+                weights.total({piled.data(), piled.size()});
+        }
         if (!known(counter.sampled))
-            counter.value = rounded(estimate);
+            counter.value = rounded(seen);
     }
+    scaleParts(stats, totals);
     std::move(histograms.begin(), histograms.end(), stats.histograms.begin());
 
     const Calibration::Column times = field(&Window::cycles);

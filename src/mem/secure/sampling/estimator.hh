@@ -1,10 +1,12 @@
 // Notes what each window of a sampled run adds to every count, and at the end
 // puts estimates for the whole run in their place. All share one set of
 // weights, so counts that add up in the windows add up in the estimates too.
+// A part of a count that warming knows is scaled to that count.
 
 #ifndef SECNVM_SAMPLING_ESTIMATOR_HH
 #define SECNVM_SAMPLING_ESTIMATOR_HH
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -18,8 +20,9 @@ namespace secnvm
 class Estimator
 {
   public:
-    explicit Estimator(Stats &stats)
-        : stats(stats), histograms(stats.histograms.size())
+    Estimator(Stats &stats, uint64_t queue_room)
+        : stats(stats), queueRoom(queue_room),
+          histograms(stats.histograms.size())
     {}
 
     // `backlog` is the number of entries in the machine's queues.
@@ -55,7 +58,15 @@ class Estimator
                     bool wrong_paths = false);
 
   private:
+    // A closing epoch can bring more persists than all the queues hold.
+    double
+    excessOf(uint64_t backlog) const
+    {
+        return static_cast<double>(std::max(backlog, queueRoom) - queueRoom);
+    }
+
     Stats &stats;
+    const uint64_t queueRoom;
     std::vector<Window> windows;
     std::optional<Cycles> openedAt;
     // For each window in turn, what it added to each counter.
@@ -63,6 +74,8 @@ class Estimator
     std::vector<Histogram> histograms;
     // For each window, what it added to the backlog.
     std::vector<double> gains;
+    // The same for its excess.
+    std::vector<double> piled;
     uint64_t drainedEntries = 0;
     uint64_t drainTime = 0;
 };

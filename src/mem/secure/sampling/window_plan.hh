@@ -62,6 +62,13 @@ class WindowPlan
         return stratum;
     }
 
+    // The stores that fill the queues.
+    uint64_t
+    queueRoom() const
+    {
+        return lead.stores;
+    }
+
     // `stores` are those of the present cell that must persist.
     void
     advance(uint64_t stores)

@@ -34,7 +34,7 @@ struct Sampling
     // In the windows, and on the way into them.
     uint64_t detailedInstructions = 0;
     bool warmedScheme = false;
-    // Those of the run, less those that the weighted windows account for.
+    // Those of the run, less those that the weighted windows saw through.
     double unseenPersists = 0;
     // Of the work, in instructions that were too long for a cell.
     double uncutShare = 0;

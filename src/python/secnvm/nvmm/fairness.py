@@ -1,4 +1,4 @@
-"""Warns of a baseline that flatters the schemes which are divided by it."""
+"""Warns of a baseline or a setting that flatters the schemes."""
 
 import logging
 
@@ -9,7 +9,7 @@ from secnvm.nvmm.job import Job
 # Trees that agree in these differ in height only because they were told to.
 _SHAPE = ("tree", "counters", "tree_arity", "capacity")
 # With fewer flushes to a fence, a real core would have little to overlap.
-_MANY_FLUSHES = 16
+MANY_FLUSHES = 16
 
 _warn = logging.getLogger(__name__).warning
 
@@ -29,9 +29,16 @@ def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
             f"{theirs['tree_levels']} of the baseline, {name}, so part of any gain "
             "is due to that; --set tree_levels=auto gives all the same tree"
         )
-    if stats["flushes"] >= _MANY_FLUSHES * max(stats["fences"], 1):
+    flushes = stats["flushes"] - stats.get("nontemporal_lines", 0)
+    if flushes >= MANY_FLUSHES * max(stats["fences"], 1):
         _warn(
-            f"there are {_MANY_FLUSHES} flushes or more to a fence. The simulated core "
+            f"there are {MANY_FLUSHES} flushes or more to a fence. The simulated core "
             "makes them one at a time, where a real one overlaps them, so the "
             "baseline is too slow and hides part of each scheme's cost"
+        )
+    explicit = job.params.values()["flush"] == "explicit"
+    if explicit and stats["persistent_stores"] and not stats["flushes"]:
+        _warn(
+            "the workload flushes nothing, so with flush=explicit no epoch persists "
+            "any of its stores"
         )

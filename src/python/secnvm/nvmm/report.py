@@ -72,7 +72,7 @@ def _hottest_kind(metrics: Metrics) -> str:
     return kind.replace("mac", "MAC") if writes else "-"
 
 
-# Each is shown if the device and the engine give its metric.
+# Each is shown if any scheme has its metric.
 _DEVICE = {
     "request_latency_mean": _count("read\ncycles", "request_latency_mean"),
     "persist_amplification": _times("write\namplif.", "persist_amplification"),
@@ -96,16 +96,26 @@ def _stalls(records: Sequence[Record]) -> list[Block]:
     return [plain(""), plain(title), plain(""), scheme_table(records, _STALLS)]
 
 
+def _if_given(name: str, column: Column) -> Column:
+    return Column(column.heading, lambda m: column.cell(m) if name in m else "-")
+
+
 def _device(records: Sequence[Record]) -> list[Block]:
-    given = set.intersection(*(set(record.metrics) for record in records))
+    given = set().union(*(record.metrics for record in records))
     counted = "after" if given & {"wear_per_minstr", "pcm_wear_data"} else "before"
     if not records[0].metrics["instructions"]:
         given.discard("wear_per_minstr")
-    columns = [each for name, each in _DEVICE.items() if name in given]
+    columns = [_if_given(name, each) for name, each in _DEVICE.items() if name in given]
     if not columns:
         return []
-    title = f"The device: wear is counted {counted} its queue merges writes, unlevelled"
+    title = "The device"
+    if "wear_data" in given:
+        title += f": wear is counted {counted} its queue merges writes, unlevelled"
     return [plain(""), plain(title), plain(""), scheme_table(records, columns)]
+
+
+def _reads_on_chip(metrics: Metrics) -> bool:
+    return metrics.get("forwarded_reads", 0) > metrics.get("line_reads", 0) / 20
 
 
 def _below_one(records: Sequence[Record], baseline: str) -> list[Block]:
@@ -124,6 +134,11 @@ def _below_one(records: Sequence[Record], baseline: str) -> list[Block]:
             f"that takes fewer cycles here than the baseline, {baseline}. A gain of "
             "up to 3% may be chance: a delayed write can suit the device's scheduler."
         )
+        if any(_reads_on_chip(each.metrics) for each in faster):
+            why += (
+                " Here many reads also find their line still in the WPQ, which "
+                "answers at once, where the device would take its time."
+            )
     else:
         why = (
             f"{baseline} is no lower bound. As in the PLP paper, it takes each "

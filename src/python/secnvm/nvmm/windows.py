@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from secnvm._native import nvmm
-from secnvm.nvmm import sampling, workloads
+from secnvm.nvmm import fairness, sampling, workloads
 from secnvm.nvmm.engines import Stats
 from secnvm.nvmm.job import Job
 
@@ -14,6 +14,8 @@ _WARM = 50_000_000
 _REAL = 1_000_000
 # In a smaller metadata cache, what is evicted depends on the persists in flight.
 _ROOMY = 32 << 10
+# With fewer flushes to an instruction, they take under 1% of a run's time.
+_RARE_FLUSHES = 1e-4
 
 _warn = logging.getLogger(__name__).warning
 
@@ -23,9 +25,10 @@ def point_out(job: Job, baseline: Stats) -> None:
     if not isinstance(job.load, workloads.Program | workloads.Trace):
         return
     region, measured = job.region, baseline["instructions"]
-    whole = "run all of it with --samples auto"
+    how = "without --skip and --instructions" if job.samples else "with --samples auto"
+    whole = f"run all of it {how}"
     cut = measured >= region.instructions > 0
-    if cut and not job.samples:
+    if cut:
         _warn(
             f"these {measured:,} instructions are one window of the {job.load.kind}, "
             f"and another may give a far other slowdown; {whole}"
@@ -37,6 +40,18 @@ def point_out(job: Job, baseline: Stats) -> None:
         _warn(
             "the baseline wrote nothing back, since all that was written still lay "
             f"in the caches at the end, so it paid for no write{advice}"
+        )
+
+
+def _point_out_syncs(stats: Stats) -> None:
+    many = fairness.MANY_FLUSHES * max(stats["fences"], 1)
+    if stats["flushes"] >= max(many, _RARE_FLUSHES * stats["instructions"]) and (
+        stats["detailed_instructions"] < stats["instructions"]
+    ):
+        _warn(
+            "the flushes come in long runs, as at a sync, and a window cannot know "
+            "how full the queues are at its place between two; so an interval may not "
+            "hold: confirm the result without --samples"
         )
 
 
@@ -65,6 +80,7 @@ def point_out_estimates(
             "which gem5 cannot cut into windows, so no interval holds; raise "
             "sample_window, or leave --samples out"
         )
+    _point_out_syncs(stats[job.schemes[0]])
     margins = {}
     # A rough price for a persist.
     hash_cycles = int(values["mac_latency"])
@@ -74,7 +90,8 @@ def point_out_estimates(
         if abs(unseen) * hash_cycles > sampling.AIM * stats[name]["cycles"]:
             _warn(
                 f"under {name} the persists come in bursts that too few windows saw, "
-                "so its interval does not hold; raise --samples, or leave it out"
+                "so neither its interval nor its other estimates hold; leave "
+                "--samples out"
             )
         elif unfilled > sampling.BIAS:
             _warn(
@@ -87,6 +104,7 @@ def point_out_estimates(
     if job.samples == "auto" and widest and round(margins[widest], 3) > sampling.AIM:
         _warn(
             f"the interval of {widest} is {margins[widest]:.1%} either way, and auto "
-            f"aims at {sampling.AIM:.0%}; try --samples "
+            f"aims at {sampling.AIM:.0%}; it is --samples {sampling.count('auto')}, "
+            "so try "
             f"{sampling.enough_for_aim(margins[widest])}"
         )

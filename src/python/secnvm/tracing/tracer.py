@@ -329,13 +329,23 @@ class _Recording:
         return summary
 
 
+# In the order of the tool's `Unseen`.
+_UNSEEN = (
+    "syncs a file that it writes with system calls; only stores to a mapping are "
+    "traced, so those writes persist nothing here",
+    "has a system call such as read fill a shared file mapping; only the program's "
+    "own stores are traced, so those bytes persist nothing here",
+    "maps the same pages of a file twice; replay takes them for two memories, so a "
+    "flush or an msync through one misses the stores through the other",
+)
+
+
 def _point_out(name: str, counts: dict[str, int], region: int) -> None:
     """Takes out of `counts` what only calls for a warning."""
-    if counts.pop("unseen_syncs"):
-        _log.warning(
-            f"{name} syncs a file that it writes with system calls; only stores to a "
-            "mapping are traced, so those writes persist nothing here"
-        )
+    unseen = counts.pop("unseen")
+    for bit, what in enumerate(_UNSEEN):
+        if unseen >> bit & 1:
+            _log.warning(f"{name} {what}")
     # A reset that comes right after m5_work_begin changes nothing.
     if (early := counts.pop("reset_after")) > counts["instructions"] / 1000:
         _log.warning(
