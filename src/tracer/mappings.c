@@ -172,8 +172,11 @@ afterWrite(UInt fd)
 static void
 afterKernelStore(CorePart part, ThreadId tid, Addr start, SizeT bytes)
 {
+    // Valgrind takes every futex call for a store to its word.
+    if (bytes <= sizeof(Int))
+        return;
     Mapping *each = NULL;
-    for (Word i = 0; bytes > 0 && (each = mappingAt(i)); i++) {
+    for (Word i = 0; (each = mappingAt(i)); i++) {
         if (each->live && each->start < start + bytes && start < each->end)
             noteUnseen(UnseenKernelStore);
     }

@@ -27,9 +27,8 @@ PcmDevice::PcmDevice(const ParamSet &params, EventQueue &events,
       writes(banks, true, writeCapacity), bankReads(counts->bankReads),
       bankWrites(counts->bankWrites), rowHits(counts->rowHits),
       mergedWrites(counts->mergedWrites),
-      forwardedReads(counts->forwardedReads), readCycles(counts->readCycles),
-      cellWrites(counts->cellWrites), wear(counts->wear),
-      counts(std::move(counts))
+      forwardedReads(counts->forwardedReads), cellWrites(counts->cellWrites),
+      wear(counts->wear), counts(std::move(counts))
 {}
 
 bool
@@ -44,7 +43,7 @@ PcmDevice::tryRead(Addr line, BlockKind, const Callback &done)
     }
     if (queuedWrites.find(line)) {
         forwardedReads++;
-        readCycles += cycleOf(frontend).count();
+        countAnswer(cycleOf(frontend));
         events.after(cycleOf(frontend), done);
         return true;
     }
@@ -147,7 +146,7 @@ PcmDevice::serveReads()
     transfers.push(end);
     offerReadRetry();
     bankReads++;
-    readCycles += (answer_at - cycleOf(request.arrival)).count();
+    countAnswer(answer_at - cycleOf(request.arrival));
 
     if (writes.size() > writeHigh &&
         (sinceTurn >= minReads || reads.size() == 0))
@@ -197,6 +196,13 @@ PcmDevice::access(PcmQueue &queue, PcmBanks::Place place)
     reads.review(place.bank);
     writes.review(place.bank);
     return end;
+}
+
+void
+PcmDevice::countAnswer(Cycles latency)
+{
+    counts->answeredReads++;
+    counts->readCycles += latency.count();
 }
 
 void

@@ -58,6 +58,7 @@ class PcmDevice : public MemoryDevice
     void serveWrites();
     const PcmQueue::Request &take(PcmQueue &queue);
     Picoseconds access(PcmQueue &queue, PcmBanks::Place place);
+    void countAnswer(Cycles latency);
     void turnBus();
     void offerReadRetry();
 
@@ -97,7 +98,6 @@ class PcmDevice : public MemoryDevice
     uint64_t &rowHits;
     uint64_t &mergedWrites;
     uint64_t &forwardedReads;
-    uint64_t &readCycles;
     uint64_t &cellWrites;
     WearCounter &wear;
     std::shared_ptr<PcmStats> counts;

@@ -10,12 +10,13 @@ namespace secnvm::replay
 
 PcmStats::PcmStats(const ParamSet &params, const EventQueue &events,
                    Stats &stats)
-    : bankReads(declareDeviceCount(stats, "pcm_bank_reads",
+    : cellWrites(declareCellWrites(stats)),
+      bankReads(declareDeviceCount(stats, "pcm_bank_reads",
                                    "Reads that reached a bank",
                                    {"nvm_reads"})),
       bankWrites(declareDeviceCount(stats, "pcm_bank_writes",
                                     "Writes that reached a bank",
-                                    {"nvm_writes"})),
+                                    {"cell_writes"})),
       rowHits(declareDeviceCount(stats, "pcm_row_hits",
                                  "Accesses that found their row open",
                                  {"pcm_bank_reads", "pcm_bank_writes"})),
@@ -23,17 +24,16 @@ PcmStats::PcmStats(const ParamSet &params, const EventQueue &events,
       forwardedReads(declareDeviceCount(stats, "pcm_forwarded_reads",
                                         "Reads that the write queue served",
                                         {"nvm_reads"})),
-      readCycles(stats.unlisted()), cellWrites(declareCellWrites(stats)),
+      answeredReads(stats.unlisted()), readCycles(stats.unlisted()),
       wear(stats, params.count("endurance"), [this] { return seconds(); }),
       events(events), stats(stats), period(corePeriod(params))
 {
     stats.formula({"device", "pcm_row_hit_rate", "ratio",
                    "Share of the banks' accesses that found their row open"},
                   [this] { return ratio(rowHits, bankReads + bankWrites); });
-    stats.formula(
-        {"device", "pcm_read_latency_mean", "cycles",
-         "From a read's acceptance to its answer, mean"},
-        [this] { return ratio(readCycles, bankReads + forwardedReads); });
+    stats.formula({"device", "pcm_read_latency_mean", "cycles",
+                   "From a read's acceptance to its answer, mean"},
+                  [this] { return ratio(readCycles, answeredReads); });
     declareEnergy(params, stats);
     stats.onReset([this] { measuredFrom = this->events.now(); });
 }

@@ -21,14 +21,16 @@ class PcmStats
     PcmStats(const PcmStats &) = delete;
     PcmStats &operator=(const PcmStats &) = delete;
 
+    // Writes that have reached a bank, or will: those that did not merge.
+    uint64_t &cellWrites;
     uint64_t &bankReads;
     uint64_t &bankWrites;
     uint64_t &rowHits;
     uint64_t &mergedWrites;
     uint64_t &forwardedReads;
+    // A sampled run scales neither of these two to the warmed reads.
+    uint64_t &answeredReads;
     uint64_t &readCycles;
-    // Writes that have reached a bank, or will: those that did not merge.
-    uint64_t &cellWrites;
     WearCounter wear;
 
   private:

@@ -4,8 +4,10 @@
 
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "secnvm.h"
@@ -78,7 +80,9 @@ main(int argc, char **argv)
     else if (IS("dsync"))
         failed = write(open("second", O_WRONLY | O_DSYNC), "x", 1) != 1;
     else if (IS("read"))
-        failed = read(first, b, 1) != 1;
+        failed = read(first, b, 64) != 64;
+    else if (IS("futex"))
+        failed = syscall(SYS_futex, b, FUTEX_WAKE, 1) != 0;
     else
         for (int twice = 0; twice < 2; twice++)
             failed |= fsync(first);

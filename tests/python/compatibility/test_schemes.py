@@ -17,6 +17,23 @@ def test_its_triad_runs_as_a_plug_in_like_the_built_in_one(caplog):
     assert frozen.metrics["nvm_writes_tree"] >= 3 * frozen.metrics["persists"] > 0
 
 
+def test_what_a_plug_in_finds_does_not_depend_on_earlier_runs(tmp_path):
+    def copy_of(original, name):
+        (tmp_path / f"{name}.cc").write_text(f"""
+            #include "mem/secure/nvmm/scheme.hh"
+            using namespace secnvm::nvmm;
+            const Schemes copy({{"{name}", "", {{}}, {{}}, [](auto &parts) {{
+                return findScheme("{original}").create(parts); }}, Scheme::recover}});
+            """)
+        return cycles(name, plugins=tmp_path / f"{name}.cc")
+
+    def cycles(scheme, **more):
+        return secnvm.run("gcc", scheme, instructions="5K", **more)[0].metrics["cycles"]
+
+    assert copy_of("pipeline", "sp") == cycles("pipeline") < cycles("sp")
+    assert copy_of("sp", "mine") == cycles("sp")
+
+
 def test_its_include_paths_and_names_compile(root):
     headers = ["scheme", "scheme_storage", "crash/crash_image"]
     headers += ["schemes/sp", "schemes/pipeline", "schemes/o3"]

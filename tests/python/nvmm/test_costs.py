@@ -140,6 +140,13 @@ def test_only_non_temporal_stores_need_no_flush(
     assert [warning in each for each in caplog.messages] == [True] * bool(warning)
 
 
+def test_a_scheme_without_epochs_needs_no_flush(tmp_path, caplog):
+    (tmp_path / "t").write_text("I 1\nS 0 8\nF\n")
+    secnvm.run(tmp_path / "t", "sp,leaf,o3", flush="explicit")
+    (warning,) = (each for each in caplog.messages if "flushes nothing" in each)
+    assert "no epoch of o3 persists" in warning
+
+
 def test_a_gain_from_reads_that_the_wpq_serves_is_explained(tmp_path):
     (tmp_path / "t").write_text("I 1\nS 0 8\nC 0 clflushopt\nF\n" * 100)
     text = str(secnvm.run(tmp_path / "t", "pipeline", baseline="insecure"))

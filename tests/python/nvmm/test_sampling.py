@@ -218,8 +218,25 @@ def test_the_parts_of_a_warmed_count_add_up_to_it(pair):
         m = record.metrics
         parts = m["cell_writes"] + m["pcm_merged_writes"]
         assert parts == pytest.approx(m["nvm_writes"], abs=1)
-        assert m["pcm_bank_writes"] <= m["nvm_writes"]
+        assert m["pcm_bank_writes"] <= m["cell_writes"]
         assert m["pcm_row_hits"] <= m["pcm_bank_reads"] + m["pcm_bank_writes"]
+
+
+def test_traffic_that_the_windows_miss_keeps_its_latency_and_is_pointed_out(tmp_path):
+    path = tmp_path / "rare.trace"
+    start = "".join(f"I 1000\nL {4096 * n} 8\n" for n in range(10))
+    burst = "".join(f"I 1\nS {4096 * n} 8\n" for n in range(10, 60))
+    path.write_text(f"{start}I 50000000\n{burst}I 50000000\n")
+    (record,) = secnvm.run(path, "sp", samples=50)
+    assert record.metrics["nvm_reads"] > 100
+    # No read of a bank is quicker than its row takes to open.
+    assert record.metrics["pcm_read_latency_mean"] > 55 * 4
+    assert "no window saw a write" in " ".join(record.provenance["warnings"])
+
+
+def test_a_sampled_part_of_a_trace_is_still_one_window(phased):
+    (record,) = secnvm.run(phased, "sp", instructions="3M", **FEW)
+    assert "all of it without --skip" in " ".join(record.provenance["warnings"])
 
 
 @pytest.mark.parametrize("samples", [1000, 4000, 8000])

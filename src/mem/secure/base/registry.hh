@@ -76,21 +76,33 @@ class Registered
         return found;
     }
 
-    // With those of every plug-in that has been loaded.
-    static std::vector<Info>
-    loaded()
-    {
-        std::vector<Info> found;
-        for (const auto &named : all(loadedPlugins()))
-            found.push_back(named.second);
-        return found;
-    }
-
     static const Info &
     find(const std::string &what, const std::string &name,
          const Plugins &plugins = {})
     {
         return infoOf(findEntry(Info::Kind, what, name, plugins));
+    }
+
+    // The next two are for callers that know no run. A built-in entry wins, so
+    // that what an earlier run has loaded cannot change their answer.
+    static const Info &
+    findOutsideRun(const std::string &what, const std::string &name)
+    {
+        const bool own =
+            entriesOf(Info::Kind, {}).count(lowerCase(trim(name)));
+        return find(what, name, own ? Plugins() : loadedPlugins());
+    }
+
+    static const std::vector<Info> &
+    builtIn()
+    {
+        static const std::vector<Info> list = [] {
+            std::vector<Info> found;
+            for (const auto &named : all())
+                found.push_back(named.second);
+            return found;
+        }();
+        return list;
     }
 
     // Those that the entries declare.

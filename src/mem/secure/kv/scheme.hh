@@ -70,13 +70,13 @@ using Schemes = Registered<SchemeInfo>;
 inline const SchemeInfo &
 findScheme(const std::string &name)
 {
-    return Schemes::find("scheme", name, loadedPlugins());
+    return Schemes::findOutsideRun("scheme", name);
 }
 
-inline std::vector<SchemeInfo>
+inline const std::vector<SchemeInfo> &
 registeredSchemes()
 {
-    return Schemes::loaded();
+    return Schemes::builtIn();
 }
 
 // Define one at namespace scope. T has a static `layout`.

@@ -266,13 +266,13 @@ registerScheme(const SchemeInfo &info)
 inline const SchemeInfo &
 findScheme(const std::string &name)
 {
-    return Schemes::find("scheme", name, loadedPlugins());
+    return Schemes::findOutsideRun("scheme", name);
 }
 
-inline std::vector<SchemeInfo>
+inline const std::vector<SchemeInfo> &
 registeredSchemes()
 {
-    return Schemes::loaded();
+    return Schemes::builtIn();
 }
 
 template <typename T, typename = bool (T::*)(WarmPersist &)>

@@ -105,6 +105,7 @@ def run(
     )
     windows.point_out(job, found.baseline_stats)
     fairness.point_out(job, *found.baseline, found.baseline_stats)
+    fairness.point_out_empty_epochs(job, found.stats)
     if found.baseline_windows is not None:
         windows.point_out_estimates(job, found.stats, found.baseline_windows)
     _point_out_attacks(job.params, found.stats)

@@ -1,6 +1,7 @@
 """Warns of a baseline or a setting that flatters the schemes."""
 
 import logging
+from collections.abc import Mapping
 
 from secnvm.core.plugins import Use
 from secnvm.nvmm.engines import Stats
@@ -36,9 +37,21 @@ def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
             "makes them one at a time, where a real one overlaps them, so the "
             "baseline is too slow and hides part of each scheme's cost"
         )
-    explicit = job.params.values()["flush"] == "explicit"
-    if explicit and stats["persistent_stores"] and not stats["flushes"]:
+
+
+def point_out_empty_epochs(job: Job, stats: Mapping[str, Stats]) -> None:
+    if job.params.values()["flush"] != "explicit":
+        return
+    spared = [
+        scheme
+        for scheme in job.schemes
+        if job.use(scheme).params["persist_on"] == "store"
+        and (own := stats[scheme])["persistent_stores"]
+        and not own["flushes"]
+        and own["persists"] == own["writeback_persists"]
+    ]
+    if spared:
         _warn(
-            "the workload flushes nothing, so with flush=explicit no epoch persists "
-            "any of its stores"
+            "the workload flushes nothing, so with flush=explicit no epoch of "
+            f"{', '.join(spared)} persists any of its stores"
         )

@@ -43,15 +43,19 @@ def point_out(job: Job, baseline: Stats) -> None:
         )
 
 
+def _saw_no_write(stats: Stats) -> bool:
+    return stats["nvm_writes"] > 0 and stats.get("cell_writes") == 0
+
+
 def _point_out_syncs(stats: Stats) -> None:
     many = fairness.MANY_FLUSHES * max(stats["fences"], 1)
     if stats["flushes"] >= max(many, _RARE_FLUSHES * stats["instructions"]) and (
         stats["detailed_instructions"] < stats["instructions"]
     ):
         _warn(
-            "the flushes come in long runs, as at a sync, and a window cannot know "
-            "how full the queues are at its place between two; so an interval may not "
-            "hold: confirm the result without --samples"
+            "flushes or non-temporal lines come in long runs, as at a sync, and a "
+            "window cannot know how full the queues are at its place between two; so "
+            "an interval may not hold: confirm the result without --samples"
         )
 
 
@@ -80,6 +84,11 @@ def point_out_estimates(
             "which gem5 cannot cut into windows, so no interval holds; raise "
             "sample_window, or leave --samples out"
         )
+    if blind := [name for name in job.schemes if _saw_no_write(stats[name])]:
+        _warn(
+            f"under {', '.join(blind)} no window saw a write to the device, so cell "
+            "writes and energy lack them all; leave --samples out to count them"
+        )
     _point_out_syncs(stats[job.schemes[0]])
     margins = {}
     # A rough price for a persist.
@@ -104,7 +113,7 @@ def point_out_estimates(
     if job.samples == "auto" and widest and round(margins[widest], 3) > sampling.AIM:
         _warn(
             f"the interval of {widest} is {margins[widest]:.1%} either way, and auto "
-            f"aims at {sampling.AIM:.0%}; it is --samples {sampling.count('auto')}, "
-            "so try "
-            f"{sampling.enough_for_aim(margins[widest])}"
+            f"aims at {sampling.AIM:.0%}; try --samples "
+            f"{sampling.enough_for_aim(margins[widest])}, where auto is "
+            f"{sampling.count('auto')}"
         )

@@ -336,7 +336,7 @@ _UNSEEN = (
     "has a system call such as read fill a shared file mapping; only the program's "
     "own stores are traced, so those bytes persist nothing here",
     "maps the same pages of a file twice; replay takes them for two memories, so a "
-    "flush or an msync through one misses the stores through the other",
+    "flush or an msync through one would miss stores through the other",
 )
 
 
