@@ -8,6 +8,7 @@
 #include "pub_tool_libcbase.h"
 #include "pub_tool_libcfile.h"
 #include "pub_tool_mallocfree.h"
+#include "pub_tool_oset.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
 #include "pub_tool_xarray.h"
@@ -20,7 +21,6 @@ enum
     ODsync = 010000,
     // /dev/zero, whose shared mapping is of no file.
     ZeroDevice = 0x105,
-    KnownDescriptors = 4096,
 };
 
 typedef struct
@@ -37,8 +37,8 @@ typedef struct
 } Mapping;
 
 static XArray *mappings;
-// The descriptors that the program has written to since it synced them.
-static Bool written[KnownDescriptors];
+// The files that the program has written to since it last gave them to fsync.
+static OSet *written;
 
 static Mapping *
 mappingAt(Word index)
@@ -148,25 +148,34 @@ sync(Addr start, Addr end, const struct vg_stat *file)
     }
 }
 
+static UWord
+keyOf(const struct vg_stat *file)
+{
+    return file->ino ^ (file->dev << 40);
+}
+
 static void
 afterFsync(UInt fd)
 {
     struct vg_stat file;
-    if (VG_(fstat)(fd, &file) == 0)
-        sync(0, ~0UL, &file);
-    if (fd < KnownDescriptors && written[fd]) {
-        written[fd] = False;
+    if (VG_(fstat)(fd, &file) != 0)
+        return;
+    sync(0, ~0UL, &file);
+    if (VG_(OSetWord_Remove)(written, keyOf(&file)))
         noteUnseen(UnseenSyncedWrite);
-    }
 }
 
 static void
 afterWrite(UInt fd)
 {
-    if (fd < KnownDescriptors)
-        written[fd] = True;
+    struct vg_stat file;
+    if (VG_(fstat)(fd, &file) != 0 ||
+        !(VKI_S_ISREG(file.mode) || VKI_S_ISBLK(file.mode)))
+        return;
     if (VG_(fcntl)(fd, VKI_F_GETFL, 0) & ODsync)
         noteUnseen(UnseenSyncedWrite);
+    else if (!VG_(OSetWord_Contains)(written, keyOf(&file)))
+        VG_(OSetWord_Insert)(written, keyOf(&file));
 }
 
 static void
@@ -186,6 +195,7 @@ void
 trackMappings(void)
 {
     mappings = VG_(newXA)(VG_(malloc), "mappings", VG_(free), sizeof(Mapping));
+    written = VG_(OSetWord_Create)(VG_(malloc), "written", VG_(free));
     VG_(track_post_mem_write)(afterKernelStore);
     // This also tells a reader that the trace shows mappings.
     mark(TraceMarkUnmapped, 0, ~0UL);
@@ -215,16 +225,14 @@ followMappings(UInt number, const UWord *args, UWord result)
     case __NR_sync:
     case __NR_syncfs:
         sync(0, ~0UL, NULL);
+        if (VG_(OSetWord_Size)(written) > 0)
+            noteUnseen(UnseenSyncedWrite);
         break;
     case __NR_write:
     case __NR_writev:
     case __NR_pwrite64:
     case __NR_pwritev:
         afterWrite(args[0]);
-        break;
-    case __NR_close:
-        if (args[0] < KnownDescriptors)
-            written[args[0]] = False;
         break;
     default:
         break;

@@ -176,14 +176,16 @@ fillNvmm(py::module_ &module)
         .def_readonly("error", &Window::error)
         .def_readonly("filling", &Window::filling);
     py::class_<Sampling>(module, "Sampling")
-        .def(py::init<std::vector<Window>, uint64_t, bool, double, double>(),
+        .def(py::init<std::vector<Window>, uint64_t, bool, double, double,
+                      double>(),
              "windows"_a, "detailed_instructions"_a, "warmed_scheme"_a,
-             "unseen_persists"_a, "uncut_share"_a)
+             "unseen_persists"_a, "uncut_share"_a, "seen_traffic"_a)
         .def_readonly("windows", &Sampling::windows)
         .def_readonly("detailed_instructions", &Sampling::detailedInstructions)
         .def_readonly("warmed_scheme", &Sampling::warmedScheme)
         .def_readonly("unseen_persists", &Sampling::unseenPersists)
-        .def_readonly("uncut_share", &Sampling::uncutShare);
+        .def_readonly("uncut_share", &Sampling::uncutShare)
+        .def_readonly("seen_traffic", &Sampling::seenTraffic);
     py::class_<replay::RunResult>(module, "RunResult")
         .def_readonly("scheme", &replay::RunResult::scheme)
         .def_property_readonly("stats", &listStats)

@@ -75,6 +75,11 @@ main(int argc, char **argv)
         failed = munmap(a, 2 * Page) || fsync(first);
     else if (IS("write"))
         failed = write(second, "x", 1) != 1 || fsync(second);
+    else if (IS("reopen"))
+        failed = write(second, "x", 1) != 1 || close(second) ||
+                 fsync(open("second", O_RDWR));
+    else if (IS("sync"))
+        failed = write(second, "x", 1) != 1 || syscall(SYS_syncfs, first);
     else if (twin)
         failed = msync(twin, 2 * Page, MS_SYNC);
     else if (IS("dsync"))

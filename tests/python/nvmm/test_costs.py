@@ -149,8 +149,10 @@ def test_a_scheme_without_epochs_needs_no_flush(tmp_path, caplog):
 
 def test_a_gain_from_reads_that_the_wpq_serves_is_explained(tmp_path):
     (tmp_path / "t").write_text("I 1\nS 0 8\nC 0 clflushopt\nF\n" * 100)
-    text = str(secnvm.run(tmp_path / "t", "pipeline", baseline="insecure"))
-    assert "still in the WPQ" in " ".join(text.split())
+    for baseline in ("insecure", "sp"):
+        text = str(secnvm.run(tmp_path / "t", "pipeline", baseline=baseline))
+        explained = "still in the WPQ" in " ".join(text.split())
+        assert explained == (baseline == "insecure")
 
 
 @pytest.mark.parametrize(

@@ -231,7 +231,15 @@ def test_traffic_that_the_windows_miss_keeps_its_latency_and_is_pointed_out(tmp_
     assert record.metrics["nvm_reads"] > 100
     # No read of a bank is quicker than its row takes to open.
     assert record.metrics["pcm_read_latency_mean"] > 55 * 4
-    assert "no window saw a write" in " ".join(record.provenance["warnings"])
+    assert "missed most of the device" in " ".join(record.provenance["warnings"])
+
+
+@pytest.mark.parametrize("step", ["S 0 8", "L {} 8"])
+def test_a_little_traffic_in_the_windows_does_not_hide_a_missed_burst(tmp_path, step):
+    burst = "".join(f"I 1\n{step.format(4096 * n)}\n" for n in range(100))
+    (tmp_path / "t").write_text(f"I 1\nS 0 8\nI 50000000\n{burst}I 50000000\n")
+    (record,) = secnvm.run(tmp_path / "t", "sp", samples=50)
+    assert "missed most of the device" in " ".join(record.provenance["warnings"])
 
 
 def test_a_sampled_part_of_a_trace_is_still_one_window(phased):
@@ -255,6 +263,14 @@ def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples
     assert "as at a sync" in warnings
     low, high = (sampled.metrics[f"slowdown_{end}"] for end in ("low", "high"))
     assert low <= whole.metrics["slowdown"] <= high or "in bursts" in warnings
+
+
+def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
+    pages = range(0, 4096 * 200, 4096)
+    steps = [*(f"I 11000\nS {a} 8\n" for a in pages), *(f"C {a}\n" for a in pages)]
+    (tmp_path / "t").write_text(("".join(steps) + "F\n") * 10)
+    records = secnvm.run(tmp_path / "t", "eadr,sp", samples=50)
+    assert "as at a sync" in " ".join(records[0].provenance["warnings"])
 
 
 def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):

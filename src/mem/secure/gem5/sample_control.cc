@@ -243,7 +243,8 @@ SampleControl::summary() const
     return {{"detailed_instructions", sampling.detailedInstructions},
             {"warmed_scheme", sampling.warmedScheme},
             {"unseen_persists", sampling.unseenPersists},
-            {"uncut_share", sampling.uncutShare}};
+            {"uncut_share", sampling.uncutShare},
+            {"seen_traffic", sampling.seenTraffic}};
 }
 
 } // namespace gem5

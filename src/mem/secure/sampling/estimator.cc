@@ -137,8 +137,14 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
                 static_cast<double>(counter.value) - seen +
                 weights.total({piled.data(), piled.size()});
         }
-        if (!known(counter.sampled))
+        if (!known(counter.sampled)) {
             counter.value = rounded(seen);
+        } else if (counter.value > 0 && (counter.name == "nvm_reads" ||
+                                         counter.name == "nvm_writes")) {
+            sampling.seenTraffic =
+                std::min(sampling.seenTraffic,
+                         seen / static_cast<double>(counter.value));
+        }
     }
     scaleParts(stats, totals);
     std::move(histograms.begin(), histograms.end(), stats.histograms.begin());

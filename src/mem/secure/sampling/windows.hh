@@ -38,6 +38,9 @@ struct Sampling
     double unseenPersists = 0;
     // Of the work, in instructions that were too long for a cell.
     double uncutShare = 0;
+    // The share of the device's reads that the weighted windows saw, or that
+    // of its writes if it is smaller.
+    double seenTraffic = 1;
 
     // Whether the run can say nothing of a statistic.
     bool

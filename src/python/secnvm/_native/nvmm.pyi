@@ -28,6 +28,7 @@ class Sampling:
     warmed_scheme: bool
     unseen_persists: float
     uncut_share: float
+    seen_traffic: float
     def __init__(
         self,
         windows: list[Window],
@@ -35,6 +36,7 @@ class Sampling:
         warmed_scheme: bool,
         unseen_persists: float,
         uncut_share: float,
+        seen_traffic: float,
     ) -> None: ...
 
 class RunResult:

@@ -52,6 +52,6 @@ def point_out_empty_epochs(job: Job, stats: Mapping[str, Stats]) -> None:
     ]
     if spared:
         _warn(
-            "the workload flushes nothing, so with flush=explicit no epoch of "
+            "the measured run flushes nothing, so with flush=explicit no epoch of "
             f"{', '.join(spared)} persists any of its stores"
         )

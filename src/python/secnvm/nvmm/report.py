@@ -134,10 +134,12 @@ def _below_one(records: Sequence[Record], baseline: str) -> list[Block]:
             f"that takes fewer cycles here than the baseline, {baseline}. A gain of "
             "up to 3% may be chance: a delayed write can suit the device's scheduler."
         )
-        if any(_reads_on_chip(each.metrics) for each in faster):
+        served = [r.scheme for r in faster if _reads_on_chip(r.metrics)]
+        # Any other baseline may have its reads served so too.
+        if served and baseline == "insecure":
             why += (
-                " Here many reads also find their line still in the WPQ, which "
-                "answers at once, where the device would take its time."
+                f" Under {', '.join(served)} many reads also find their line still in "
+                "the WPQ, which answers at once, where the device would take its time."
             )
     else:
         why = (

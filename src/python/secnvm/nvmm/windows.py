@@ -14,8 +14,9 @@ _WARM = 50_000_000
 _REAL = 1_000_000
 # In a smaller metadata cache, what is evicted depends on the persists in flight.
 _ROOMY = 32 << 10
-# With fewer flushes to an instruction, they take under 1% of a run's time.
-_RARE_FLUSHES = 1e-4
+# With fewer flushes to an instruction, a walk of the tree for each takes under 2% of
+# even the quickest run.
+_RARE_FLUSHES = 1e-5
 
 _warn = logging.getLogger(__name__).warning
 
@@ -43,19 +44,16 @@ def point_out(job: Job, baseline: Stats) -> None:
         )
 
 
-def _saw_no_write(stats: Stats) -> bool:
-    return stats["nvm_writes"] > 0 and stats.get("cell_writes") == 0
-
-
 def _point_out_syncs(stats: Stats) -> None:
     many = fairness.MANY_FLUSHES * max(stats["fences"], 1)
     if stats["flushes"] >= max(many, _RARE_FLUSHES * stats["instructions"]) and (
         stats["detailed_instructions"] < stats["instructions"]
     ):
         _warn(
-            "flushes or non-temporal lines come in long runs, as at a sync, and a "
-            "window cannot know how full the queues are at its place between two; so "
-            "an interval may not hold: confirm the result without --samples"
+            f"there are {fairness.MANY_FLUSHES} flushed or non-temporal lines or more "
+            "to a fence, as at a sync, and a window cannot know how full the queues "
+            "are at its place between two; so an interval may not hold: confirm the "
+            "result without --samples"
         )
 
 
@@ -84,12 +82,14 @@ def point_out_estimates(
             "which gem5 cannot cut into windows, so no interval holds; raise "
             "sample_window, or leave --samples out"
         )
-    if blind := [name for name in job.schemes if _saw_no_write(stats[name])]:
+    if blind := [name for name in job.schemes if job.sampled[name].seen_traffic < 0.5]:
         _warn(
-            f"under {', '.join(blind)} no window saw a write to the device, so cell "
-            "writes and energy lack them all; leave --samples out to count them"
+            f"under {', '.join(blind)} the windows missed most of the device's reads "
+            "or writes, so its own figures, such as cell writes, may be far off; "
+            "leave --samples out to count them"
         )
-    _point_out_syncs(stats[job.schemes[0]])
+    # A scheme that ignores flushes counts none.
+    _point_out_syncs(max(stats.values(), key=lambda each: each["flushes"]))
     margins = {}
     # A rough price for a persist.
     hash_cycles = int(values["mac_latency"])
