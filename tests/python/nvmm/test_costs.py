@@ -140,6 +140,15 @@ def test_only_non_temporal_stores_need_no_flush(
     assert [warning in each for each in caplog.messages] == [True] * bool(warning)
 
 
+def test_a_checkpoint_is_not_lost_among_the_fences_of_a_log(tmp_path, caplog):
+    log = "I 1\nS 0 8\nC 0\nF\n" * 100
+    runs = ("".join(f"C {64 * n}\n" for n in range(size)) for size in (15, 16, 40))
+    (tmp_path / "t").write_text(log + "F\n".join(runs))
+    (record,) = secnvm.run(tmp_path / "t", "o3")
+    assert record.metrics["bulk_flushes"] == 16 + 40
+    assert "16 flushes or more" in caplog.text
+
+
 def test_a_scheme_without_epochs_needs_no_flush(tmp_path, caplog):
     (tmp_path / "t").write_text("I 1\nS 0 8\nF\n")
     secnvm.run(tmp_path / "t", "sp,leaf,o3", flush="explicit")

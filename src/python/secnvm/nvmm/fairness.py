@@ -9,10 +9,16 @@ from secnvm.nvmm.job import Job
 
 # Trees that agree in these differ in height only because they were told to.
 _SHAPE = ("tree", "counters", "tree_arity", "capacity")
-# With fewer flushes to a fence, a real core would have little to overlap.
-MANY_FLUSHES = 16
+# With fewer flushes to an instruction, a walk of the tree for each takes under 2% of
+# even the quickest run.
+_RARE_FLUSHES = 1e-5
 
 _warn = logging.getLogger(__name__).warning
+
+
+def flushes_in_bulk(stats: Stats, *, but: float = 0) -> bool:
+    """Whether long runs of flushes matter, with so many of them left out."""
+    return stats["bulk_flushes"] - but > _RARE_FLUSHES * stats["instructions"]
 
 
 def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
@@ -30,10 +36,9 @@ def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
             f"{theirs['tree_levels']} of the baseline, {name}, so part of any gain "
             "is due to that; --set tree_levels=auto gives all the same tree"
         )
-    flushes = stats["flushes"] - stats.get("nontemporal_lines", 0)
-    if flushes >= MANY_FLUSHES * max(stats["fences"], 1):
+    if flushes_in_bulk(stats, but=stats.get("nontemporal_lines", 0)):
         _warn(
-            f"there are {MANY_FLUSHES} flushes or more to a fence. The simulated core "
+            "there are runs of 16 flushes or more to a fence. The simulated core "
             "makes them one at a time, where a real one overlaps them, so the "
             "baseline is too slow and hides part of each scheme's cost"
         )

@@ -14,9 +14,6 @@ _WARM = 50_000_000
 _REAL = 1_000_000
 # In a smaller metadata cache, what is evicted depends on the persists in flight.
 _ROOMY = 32 << 10
-# With fewer flushes to an instruction, a walk of the tree for each takes under 2% of
-# even the quickest run.
-_RARE_FLUSHES = 1e-5
 
 _warn = logging.getLogger(__name__).warning
 
@@ -41,19 +38,6 @@ def point_out(job: Job, baseline: Stats) -> None:
         _warn(
             "the baseline wrote nothing back, since all that was written still lay "
             f"in the caches at the end, so it paid for no write{advice}"
-        )
-
-
-def _point_out_syncs(stats: Stats) -> None:
-    many = fairness.MANY_FLUSHES * max(stats["fences"], 1)
-    if stats["flushes"] >= max(many, _RARE_FLUSHES * stats["instructions"]) and (
-        stats["detailed_instructions"] < stats["instructions"]
-    ):
-        _warn(
-            f"there are {fairness.MANY_FLUSHES} flushed or non-temporal lines or more "
-            "to a fence, as at a sync, and a window cannot know how full the queues "
-            "are at its place between two; so an interval may not hold: confirm the "
-            "result without --samples"
         )
 
 
@@ -89,7 +73,17 @@ def point_out_estimates(
             "leave --samples out to count them"
         )
     # A scheme that ignores flushes counts none.
-    _point_out_syncs(max(stats.values(), key=lambda each: each["flushes"]))
+    if synced := any(
+        fairness.flushes_in_bulk(each)
+        and each["detailed_instructions"] < each["instructions"]
+        for each in stats.values()
+    ):
+        _warn(
+            "flushed or non-temporal lines come in long runs, as at a sync, and the "
+            "windows may miss how those fill the queues; so an interval may not hold, "
+            "and latencies, stalls and energy may be far off: confirm the result "
+            "without --samples"
+        )
     margins = {}
     # A rough price for a persist.
     hash_cycles = int(values["mac_latency"])
@@ -107,7 +101,7 @@ def point_out_estimates(
                 f"queues were still filling in the windows, which widens the interval "
                 f"of {name} by {unfilled:.0%}; raise sample_lead"
             )
-        elif slowdown := stats[name]["slowdown"]:
+        elif not synced and (slowdown := stats[name]["slowdown"]):
             margins[name] = stats[name]["slowdown_high"] / slowdown - 1
     widest = max(margins, key=margins.__getitem__, default=None)
     if job.samples == "auto" and widest and round(margins[widest], 3) > sampling.AIM:

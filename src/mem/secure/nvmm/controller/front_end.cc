@@ -8,6 +8,9 @@ namespace secnvm::nvmm
 namespace
 {
 
+// With fewer flushes to a fence, a real core would have little to overlap.
+constexpr uint64_t Bulk = 16;
+
 uint64_t &
 unitCounter(Context &context, const char *name, const char *unit,
             const char *help, Sampled sampled = Sampled::Estimated)
@@ -19,7 +22,7 @@ unitCounter(Context &context, const char *name, const char *unit,
 
 FrontEnd::FrontEnd(const Needs &needs)
     : context(needs.context), controller(needs.controller),
-      waits(context.cores),
+      waits(context.cores), unfenced(context.cores),
       stores(unitCounter(context, "stores", "count",
                          "Stores; one that crosses a line counts twice",
                          Sampled::Exact)),
@@ -28,6 +31,10 @@ FrontEnd::FrontEnd(const Needs &needs)
           "Stores that a persistency scheme must persist", Sampled::Exact)),
       flushes(unitCounter(context, "flushes", "count", "Cache-line flushes",
                           Sampled::Exact)),
+      bulkFlushes(unitCounter(
+          context, "bulk_flushes", "count",
+          "Flushes in a core's runs of 16 or more with no fence between",
+          Sampled::Exact)),
       fences(unitCounter(context, "fences", "count",
                          "Fences, locked instructions included",
                          Sampled::Exact)),
@@ -50,6 +57,7 @@ FrontEnd::FrontEnd(const Needs &needs)
     context.stats.onReset([this] {
         for (Wait &wait : waits)
             wait.since = context.events.now();
+        unfenced.assign(context.cores, 0);
     });
 }
 
@@ -78,6 +86,8 @@ void
 FrontEnd::flush(unsigned core, Addr line)
 {
     flushes++;
+    if (const uint64_t run = ++unfenced[core]; run >= Bulk)
+        bulkFlushes += run == Bulk ? Bulk : 1;
     flushed(core, line);
 }
 
@@ -85,6 +95,7 @@ void
 FrontEnd::fence(unsigned core)
 {
     fences++;
+    unfenced[core] = 0;
     context.observers.notify(&Observer::fenced, core);
     fenced(core);
 }

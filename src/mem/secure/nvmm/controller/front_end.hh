@@ -112,9 +112,12 @@ class FrontEnd
     }
 
     std::vector<Wait> waits;
+    // Each core's flushes since its last fence.
+    std::vector<uint64_t> unfenced;
     uint64_t &stores;
     uint64_t &persistentStores;
     uint64_t &flushes;
+    uint64_t &bulkFlushes;
     uint64_t &fences;
 
   protected:
