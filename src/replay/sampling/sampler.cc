@@ -1,5 +1,6 @@
 #include "replay/sampling/sampler.hh"
 
+#include <algorithm>
 #include <limits>
 
 #include "mem/secure/sampling/cells.hh"
@@ -33,6 +34,17 @@ Sampler::tripsOf(const Access &access)
            (access.op == Op::Flush);
 }
 
+inline void
+Sampler::noteOrdering(Op op)
+{
+    if (op == Op::Flush) {
+        cellFlushes++;
+        unfenced++;
+    } else if (op == Op::Fence) {
+        unfenced = 0;
+    }
+}
+
 template <typename Take>
 uint64_t
 Sampler::takeCell(const Take &take)
@@ -60,6 +72,7 @@ Sampler::takeCell(const Take &take)
         if (!access->plain) {
             work += tripsOf(*access) * TrafficWork;
             victims += access->writeBacks;
+            noteOrdering(access->op);
         }
         left -= static_cast<int64_t>(work);
     }
@@ -87,6 +100,28 @@ Sampler::fill(Piece &piece)
 }
 
 bool
+Sampler::endCell()
+{
+    constexpr uint64_t FewestFlushes = 512;
+    // For a flush, and for its persist to get through or to hold the core.
+    constexpr uint64_t FlushWork = 192;
+    const uint64_t stores = std::exchange(cellStores, 0);
+    const uint64_t flushes = std::exchange(cellFlushes, 0);
+    const bool within = syncWork > 0;
+    const bool window = plan.treatment() == Treatment::Window;
+    room += cellWork;
+    if (within)
+        syncWork -= std::min<uint64_t>(syncWork, cellWork);
+    else
+        plan.advance(stores);
+    if (unfenced >= FewestFlushes && flushes > 2 * stores) {
+        syncWork = std::max(syncWork, FewestFlushes * FlushWork) +
+                   flushes * FlushWork;
+    }
+    return within ? syncWork == 0 : window;
+}
+
+bool
 Sampler::refill()
 {
     if (cursor < chunk.accesses.size())
@@ -100,7 +135,9 @@ Sampler::refill()
 Treatment
 Sampler::treatment() const
 {
-    return measuring ? plan.treatment() : Treatment::Warm;
+    if (!measuring)
+        return Treatment::Warm;
+    return syncWork > 0 ? Treatment::Window : plan.treatment();
 }
 
 bool
@@ -115,16 +152,14 @@ Sampler::next(Piece &piece)
     piece.detailed.clear();
     piece.instructions = 0;
     piece.treatment = treatment();
-    piece.weight = plan.weight();
+    piece.weight = syncWork > 0 ? 1 : plan.weight();
     piece.endsWindow = false;
     if (piece.treatment != Treatment::Warm)
         piece.detailed.values = chunk.values;
     do {
         fill(piece);
         if (room <= 0) {
-            room += cellWork;
-            plan.advance(std::exchange(cellStores, 0));
-            piece.endsWindow = piece.treatment == Treatment::Window;
+            piece.endsWindow = endCell();
         } else if (piece.treatment != Treatment::Warm || chunk.endsWarmup ||
                    piece.warm.model.steps.size() >= MostSteps || !refill()) {
             break;
@@ -134,7 +169,7 @@ Sampler::next(Piece &piece)
     if (piece.endsWarmup) {
         measuring = true;
         room = cellWork;
-        cellStores = 0;
+        cellStores = cellFlushes = 0;
     }
     return true;
 }

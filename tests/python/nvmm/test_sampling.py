@@ -265,6 +265,21 @@ def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples
     assert low <= whole.metrics["slowdown"] <= high or "in bursts" in warnings
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_no_large_sync_falls_between_two_windows(tmp_path, seed):
+    log = "".join(f"I 4000\nS {64 * n} 8\nC {64 * n}\nF\n" for n in range(3000))
+    table = range(1 << 20, 2 << 20, 64)
+    steps = [*(f"I 4\nS {a} 8\n" for a in table), *(f"C {a}\n" for a in table)]
+    (tmp_path / "t").write_text(f"{log}{''.join(steps)}F\n" * 3 + log)
+    whole, sampled = (
+        secnvm.run(tmp_path / "t", "o3", flush="explicit", seed=seed, **more)[0].metrics
+        for more in ({}, {"samples": 100})
+    )
+    assert sampled["detailed_instructions"] < whole["instructions"] / 3
+    for name in ("slowdown", "stall_cycles", "persist_latency_mean", "root_updates"):
+        assert sampled[name] == pytest.approx(whole[name], rel=0.05), name
+
+
 def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
     pages = range(0, 4096 * 200, 4096)
     steps = [*(f"I 11000\nS {a} 8\n" for a in pages), *(f"C {a}\n" for a in pages)]

@@ -80,9 +80,8 @@ def point_out_estimates(
     ):
         _warn(
             "flushed or non-temporal lines come in long runs, as at a sync, and the "
-            "windows may miss how those fill the queues; so an interval may not hold, "
-            "and latencies, stalls and energy may be far off: confirm the result "
-            "without --samples"
+            "windows may miss how the queues fill around those; so an interval or "
+            "another estimate may not hold: confirm the result without --samples"
         )
     margins = {}
     # A rough price for a persist.
