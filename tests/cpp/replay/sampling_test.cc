@@ -109,6 +109,17 @@ TEST(Calibration, ACountThatOneWindowSawMovesNoWeight)
     EXPECT_EQ(weights.total(rare), 10);
 }
 
+TEST(Calibration, ARoughTotalIsMatchedOnlyWithinChance)
+{
+    // The standard error is the root of 100 x 10 x 9, which is 95.
+    const Column ones(1.0, 100);
+    Calibration weights(10.0 * ones);
+    weights.match(ones, 1600, true);
+    EXPECT_DOUBLE_EQ(weights.total(ones), 1000);
+    weights.match(ones, 1400, true);
+    EXPECT_NEAR(weights.total(ones), 1400, 1e-6);
+}
+
 TEST(Calibration, TheErrorsGiveTheSpreadOfRepeatedSamples)
 {
     Random random(2);

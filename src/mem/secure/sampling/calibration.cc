@@ -9,6 +9,8 @@ namespace
 
 // With fewer windows behind it, a column's coefficient is mostly chance.
 constexpr double LeastSupport = 8;
+// In standard errors.
+constexpr double WidestChance = 5;
 constexpr double Rounding = 1e-12;
 
 } // anonymous namespace
@@ -18,7 +20,7 @@ Calibration::Calibration(const Column &planned)
 {}
 
 void
-Calibration::match(Column column, double known)
+Calibration::match(Column column, double known, bool rough)
 {
     // What is left of the column changes none of the totals matched so far.
     const double gap = known - total(column);
@@ -29,6 +31,8 @@ Calibration::match(Column column, double known)
     const double rest = shares.sum();
     if (rest <= Rounding * whole ||
         rest * rest < LeastSupport * (shares * shares).sum())
+        return;
+    if (rough && std::abs(gap) > WidestChance * std::sqrt(rest))
         return;
     weights += gap / rest * spread * column;
     basis.emplace_back(column / std::sqrt(rest));

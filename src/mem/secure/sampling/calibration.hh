@@ -23,8 +23,10 @@ class Calibration
     explicit Calibration(const Column &planned);
 
     // Makes total(column) equal `known`, unless too few windows tell the
-    // column apart from those that are matched already.
-    void match(Column column, double known);
+    // column apart from those that are matched already. A `rough`
+    // total is also left alone if chance cannot explain its gap: it is then
+    // the total of something else, and matching it would distort all others.
+    void match(Column column, double known, bool rough = false);
 
     double
     total(const Column &column) const

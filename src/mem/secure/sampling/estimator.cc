@@ -123,7 +123,8 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
             const Stats::Counter &counter = stats.counters[index];
             if (counter.name == name && known(counter.sampled))
                 weights.match(counted(index),
-                              static_cast<double>(counter.value));
+                              static_cast<double>(counter.value),
+                              counter.sampled != Sampled::Exact);
         }
     }
     std::map<std::string_view, Total> totals;
