@@ -169,13 +169,23 @@ static void
 afterWrite(UInt fd)
 {
     struct vg_stat file;
-    if (VG_(fstat)(fd, &file) != 0 ||
+    // What a program prints is not what it stores.
+    if (fd <= 2 || VG_(fstat)(fd, &file) != 0 ||
         !(VKI_S_ISREG(file.mode) || VKI_S_ISBLK(file.mode)))
         return;
     if (VG_(fcntl)(fd, VKI_F_GETFL, 0) & ODsync)
         noteUnseen(UnseenSyncedWrite);
     else if (!VG_(OSetWord_Contains)(written, keyOf(&file)))
         VG_(OSetWord_Insert)(written, keyOf(&file));
+}
+
+// A new file may have the inode of one that was written and deleted.
+static void
+afterOpen(UInt fd)
+{
+    struct vg_stat file;
+    if (VG_(fstat)(fd, &file) == 0 && VKI_S_ISREG(file.mode) && file.size == 0)
+        VG_(OSetWord_Remove)(written, keyOf(&file));
 }
 
 static void
@@ -227,6 +237,11 @@ followMappings(UInt number, const UWord *args, UWord result)
         sync(0, ~0UL, NULL);
         if (VG_(OSetWord_Size)(written) > 0)
             noteUnseen(UnseenSyncedWrite);
+        break;
+    case __NR_open:
+    case __NR_openat:
+    case __NR_creat:
+        afterOpen(result);
         break;
     case __NR_write:
     case __NR_writev:

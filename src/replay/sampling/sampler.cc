@@ -105,6 +105,8 @@ Sampler::endCell()
     constexpr uint64_t FewestFlushes = 512;
     // For a flush, and for its persist to get through or to hold the core.
     constexpr uint64_t FlushWork = 192;
+    // In cells. The phases of a run are no finer than its windows.
+    constexpr uint64_t LongestWindow = 16;
     const uint64_t stores = std::exchange(cellStores, 0);
     const uint64_t flushes = std::exchange(cellFlushes, 0);
     const bool within = syncWork > 0;
@@ -114,11 +116,12 @@ Sampler::endCell()
         syncWork -= std::min<uint64_t>(syncWork, cellWork);
     else
         plan.advance(stores);
-    if (unfenced >= FewestFlushes && flushes > 2 * stores) {
+    if (unfenced >= FewestFlushes && flushes > 2 * stores &&
+        flushes * FlushWork >= static_cast<uint64_t>(cellWork)) {
         syncWork = std::max(syncWork, FewestFlushes * FlushWork) +
                    flushes * FlushWork;
     }
-    return within ? syncWork == 0 : window;
+    return within ? syncWork == 0 || ++syncCells % LongestWindow == 0 : window;
 }
 
 bool

@@ -3,7 +3,7 @@
 // that must persist and traffic to memory count for more, so that a short
 // burst which takes much of the time also gets many windows. A large sync's
 // persists all come at its fence, where chance would seldom put a window, so
-// its cells are taken out of the plan, and form one window of their own.
+// its cells are taken out of the plan, and all are measured.
 
 #ifndef SECNVM_REPLAY_SAMPLING_SAMPLER_HH
 #define SECNVM_REPLAY_SAMPLING_SAMPLER_HH
@@ -74,8 +74,9 @@ class Sampler
     uint64_t cellFlushes = 0;
     // The flushes since the last fence.
     uint64_t unfenced = 0;
-    // The work that a large sync's window still takes.
+    // The work that a large sync's windows still take.
     uint64_t syncWork = 0;
+    uint64_t syncCells = 0;
 };
 
 } // namespace secnvm::replay

@@ -80,6 +80,9 @@ main(int argc, char **argv)
                  fsync(open("second", O_RDWR));
     else if (IS("sync"))
         failed = write(second, "x", 1) != 1 || syscall(SYS_syncfs, first);
+    else if (IS("reuse"))
+        failed = write(second, "x", 1) != 1 ||
+                 fsync(open("second", O_RDWR | O_TRUNC));
     else if (twin)
         failed = msync(twin, 2 * Page, MS_SYNC);
     else if (IS("dsync"))

@@ -280,6 +280,21 @@ def test_no_large_sync_falls_between_two_windows(tmp_path, seed):
         assert sampled[name] == pytest.approx(whole[name], rel=0.05), name
 
 
+def test_a_large_sync_stays_in_its_own_phase(tmp_path):
+    table = range(0, 1 << 20, 64)
+    steps = [*(f"I 4\nS {a} 8\n" for a in table), *(f"C {a}\n" for a in table)]
+    (tmp_path / "t").write_text(f"I 5000000\n{''.join(steps)}F\nI 5000000\n")
+    (record,) = secnvm.run(tmp_path / "t", "o3", flush="explicit", samples=100)
+    idle = [record.metrics[f"slowdown_phase_{part}"] for part in range(12, 20)]
+    assert idle == pytest.approx([1] * 8, abs=0.01)
+
+
+def test_sparse_flushes_with_no_fence_are_no_large_sync(tmp_path):
+    (tmp_path / "t").write_text("I 40000\nC 0\n" * 3000)
+    (record,) = secnvm.run(tmp_path / "t", "o3", samples=100)
+    assert record.metrics["detailed_instructions"] < record.metrics["instructions"] / 10
+
+
 def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
     pages = range(0, 4096 * 200, 4096)
     steps = [*(f"I 11000\nS {a} 8\n" for a in pages), *(f"C {a}\n" for a in pages)]

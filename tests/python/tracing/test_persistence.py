@@ -188,6 +188,7 @@ def test_a_flush_that_evicts_takes_as_long_as_in_gem5(program, kind, in_gem5):
         ("write", 7, 15),
         ("reopen", 7, 15),
         ("sync", 15, 15),
+        ("reuse", 7, 15),
         ("dsync", 0, 15),
         ("read", 0, 15),
         ("futex", 0, 15),
