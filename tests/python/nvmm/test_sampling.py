@@ -247,13 +247,17 @@ def test_a_sampled_part_of_a_trace_is_still_one_window(phased):
     assert "all of it without --skip" in " ".join(record.provenance["warnings"])
 
 
+def synced(addresses, gap):
+    """A store to each, `gap` instructions apart, then their flushes and a fence."""
+    stores = "".join(f"I {gap}\nS {a} 8\n" for a in addresses)
+    return stores + "".join(f"C {a}\n" for a in addresses) + "F\n"
+
+
 @pytest.mark.parametrize("samples", [1000, 4000, 8000])
 def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples):
     """The more windows, the likelier that one sees a fence but not what follows."""
     path = tmp_path / "syncs.trace"
-    lines = range(0, 64 * 3000, 64)
-    steps = [*(f"I 400\nS {a} 8\n" for a in lines), *(f"C {a}\n" for a in lines)]
-    path.write_text(("".join(steps) + "F\n") * 40)
+    path.write_text(synced(range(0, 64 * 3000, 64), 400) * 40)
     options = {"flush": "explicit", "fence": "durable", "baseline": "insecure"}
     whole, sampled = (
         secnvm.run(path, "o3", epoch_size=0, **options, **more)[0]
@@ -268,9 +272,8 @@ def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_no_large_sync_falls_between_two_windows(tmp_path, seed):
     log = "".join(f"I 4000\nS {64 * n} 8\nC {64 * n}\nF\n" for n in range(3000))
-    table = range(1 << 20, 2 << 20, 64)
-    steps = [*(f"I 4\nS {a} 8\n" for a in table), *(f"C {a}\n" for a in table)]
-    (tmp_path / "t").write_text(f"{log}{''.join(steps)}F\n" * 3 + log)
+    table = synced(range(1 << 20, 2 << 20, 64), 4)
+    (tmp_path / "t").write_text((log + table) * 3 + log)
     whole, sampled = (
         secnvm.run(tmp_path / "t", "o3", flush="explicit", seed=seed, **more)[0].metrics
         for more in ({}, {"samples": 100})
@@ -281,9 +284,8 @@ def test_no_large_sync_falls_between_two_windows(tmp_path, seed):
 
 
 def test_a_large_sync_stays_in_its_own_phase(tmp_path):
-    table = range(0, 1 << 20, 64)
-    steps = [*(f"I 4\nS {a} 8\n" for a in table), *(f"C {a}\n" for a in table)]
-    (tmp_path / "t").write_text(f"I 5000000\n{''.join(steps)}F\nI 5000000\n")
+    table = synced(range(0, 1 << 20, 64), 4)
+    (tmp_path / "t").write_text(f"I 5000000\n{table}I 5000000\n")
     (record,) = secnvm.run(tmp_path / "t", "o3", flush="explicit", samples=100)
     idle = [record.metrics[f"slowdown_phase_{part}"] for part in range(12, 20)]
     assert idle == pytest.approx([1] * 8, abs=0.01)
@@ -296,9 +298,7 @@ def test_sparse_flushes_with_no_fence_are_no_large_sync(tmp_path):
 
 
 def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
-    pages = range(0, 4096 * 200, 4096)
-    steps = [*(f"I 11000\nS {a} 8\n" for a in pages), *(f"C {a}\n" for a in pages)]
-    (tmp_path / "t").write_text(("".join(steps) + "F\n") * 10)
+    (tmp_path / "t").write_text(synced(range(0, 4096 * 200, 4096), 11000) * 10)
     records = secnvm.run(tmp_path / "t", "eadr,sp", samples=50)
     assert "as at a sync" in " ".join(records[0].provenance["warnings"])
 
