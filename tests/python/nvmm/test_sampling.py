@@ -303,6 +303,12 @@ def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
     assert "as at a sync" in " ".join(records[0].provenance["warnings"])
 
 
+def test_the_devices_mean_latency_is_estimated(pair):
+    for whole, sampled in zip(*pair, strict=True):
+        name = "pcm_read_latency_mean"
+        assert sampled.metrics[name] == pytest.approx(whole.metrics[name], rel=0.25)
+
+
 def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):
     printed = cli.ok(
         *("run", phased, "--samples", "auto", "--scheme", "sp,o3"),

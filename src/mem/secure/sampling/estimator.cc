@@ -38,7 +38,13 @@ rounded(double estimate)
 struct Total
 {
     double seen = 0;
-    const uint64_t *value = nullptr;
+    const Stats::Counter *counter = nullptr;
+
+    double
+    whole() const
+    {
+        return static_cast<double>(counter->value);
+    }
 };
 
 // A part of a part must be declared after it.
@@ -52,7 +58,7 @@ scaleParts(Stats &stats, const std::map<std::string_view, Total> &totals)
         double whole = 0;
         for (const std::string &name : part.partOf) {
             seen += totals.at(name).seen;
-            whole += static_cast<double>(*totals.at(name).value);
+            whole += totals.at(name).whole();
         }
         const double share = seen > 0 ? totals.at(part.name).seen / seen : 0;
         part.value = rounded(std::min(share, 1.0) * whole);
@@ -66,8 +72,7 @@ Estimator::open(uint64_t weight, Cycles now, uint64_t backlog)
 {
     windows.push_back({0, weight});
     openedAt = now;
-    gains.push_back(-static_cast<double>(backlog));
-    piled.push_back(-excessOf(backlog));
+    backlogs.push_back({backlog});
     for (const Stats::Counter &counter : stats.counters)
         counts.push_back(static_cast<int64_t>(counter.value));
     for (Histogram &histogram : stats.histograms)
@@ -80,8 +85,7 @@ Estimator::close(Cycles now, uint64_t backlog)
     const Cycles from = std::exchange(openedAt, std::nullopt).value();
     Window &window = windows.back();
     window.cycles = (std::max(now, from) - from).count();
-    gains.back() += static_cast<double>(backlog);
-    piled.back() += excessOf(backlog);
+    backlogs.back().closing = backlog;
     int64_t *count = &counts[counts.size() - stats.counters.size()];
     for (const Stats::Counter &counter : stats.counters) {
         *count = static_cast<int64_t>(counter.value) - *count;
@@ -129,23 +133,30 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
     }
     std::map<std::string_view, Total> totals;
     for (size_t index = 0; index < width; index++) {
-        Stats::Counter &counter = stats.counters[index];
-        const double seen = weights.total(counted(index));
-        totals[counter.name] = {seen, &counter.value};
-        // A window that only piles a persist up has not paid for it.
-        if (counter.name == "persists") {
-            sampling.unseenPersists =
-                static_cast<double>(counter.value) - seen +
-                weights.total({piled.data(), piled.size()});
-        }
-        if (!known(counter.sampled)) {
-            counter.value = rounded(seen);
-        } else if (counter.value > 0 && (counter.name == "nvm_reads" ||
-                                         counter.name == "nvm_writes")) {
+        const Stats::Counter &counter = stats.counters[index];
+        totals[counter.name] = {weights.total(counted(index)), &counter};
+    }
+
+    // A closing epoch can bring more persists than all the queues hold, and a
+    // window that only piles one up has not paid for it.
+    const Total &persists = totals.at("persists");
+    sampling.unseenPersists = persists.whole() - persists.seen +
+                              weights.total(column([&](size_t at) {
+                                  return backlogs[at].gain(queueRoom);
+                              }));
+    for (const char *name : {"nvm_reads", "nvm_writes"}) {
+        const Total &traffic = totals.at(name);
+        if (known(traffic.counter->sampled) && traffic.whole() > 0) {
             sampling.seenTraffic =
-                std::min(sampling.seenTraffic,
-                         seen / static_cast<double>(counter.value));
+                std::min(sampling.seenTraffic, traffic.seen / traffic.whole());
         }
+    }
+
+    // By index, since a counter that is not listed has no name.
+    for (size_t index = 0; index < width; index++) {
+        Stats::Counter &counter = stats.counters[index];
+        if (!known(counter.sampled))
+            counter.value = rounded(weights.total(counted(index)));
     }
     scaleParts(stats, totals);
     std::move(histograms.begin(), histograms.end(), stats.histograms.begin());
@@ -160,7 +171,7 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
         const auto others = static_cast<double>(window.weight - 1);
         window.error = errors[at] / std::max(total, 1.0);
         window.filling =
-            others * gains[at] * entry_time / std::max(total, 1.0);
+            others * backlogs[at].gain() * entry_time / std::max(total, 1.0);
     }
     sampling.windows = std::move(windows);
     stats.estimatedTime = cycles;

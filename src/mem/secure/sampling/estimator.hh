@@ -58,12 +58,20 @@ class Estimator
                     bool wrong_paths = false);
 
   private:
-    // A closing epoch can bring more persists than all the queues hold.
-    double
-    excessOf(uint64_t backlog) const
+    // At a window's two ends.
+    struct Backlog
     {
-        return static_cast<double>(std::max(backlog, queueRoom) - queueRoom);
-    }
+        uint64_t opening = 0;
+        uint64_t closing = 0;
+
+        // What the window added to the entries beyond the first `room`.
+        double
+        gain(uint64_t room = 0) const
+        {
+            return static_cast<double>(std::max(closing, room)) -
+                   static_cast<double>(std::max(opening, room));
+        }
+    };
 
     Stats &stats;
     const uint64_t queueRoom;
@@ -72,10 +80,7 @@ class Estimator
     // For each window in turn, what it added to each counter.
     std::vector<int64_t> counts;
     std::vector<Histogram> histograms;
-    // For each window, what it added to the backlog.
-    std::vector<double> gains;
-    // The same for its excess.
-    std::vector<double> piled;
+    std::vector<Backlog> backlogs;
     uint64_t drainedEntries = 0;
     uint64_t drainTime = 0;
 };
