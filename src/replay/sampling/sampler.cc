@@ -34,17 +34,6 @@ Sampler::tripsOf(const Access &access)
            (access.op == Op::Flush);
 }
 
-inline void
-Sampler::noteOrdering(Op op)
-{
-    if (op == Op::Flush) {
-        cellFlushes++;
-        unfenced++;
-    } else if (op == Op::Fence) {
-        unfenced = 0;
-    }
-}
-
 template <typename Take>
 uint64_t
 Sampler::takeCell(const Take &take)
@@ -72,7 +61,10 @@ Sampler::takeCell(const Take &take)
         if (!access->plain) {
             work += tripsOf(*access) * TrafficWork;
             victims += access->writeBacks;
-            noteOrdering(access->op);
+            if (access->op == Op::Flush)
+                plan.noteFlush();
+            else if (access->op == Op::Fence)
+                plan.noteFence();
         }
         left -= static_cast<int64_t>(work);
     }
@@ -100,31 +92,6 @@ Sampler::fill(Piece &piece)
 }
 
 bool
-Sampler::endCell()
-{
-    constexpr uint64_t FewestFlushes = 512;
-    // For a flush, and for its persist to get through or to hold the core.
-    constexpr uint64_t FlushWork = 192;
-    // In cells. The phases of a run are no finer than its windows.
-    constexpr uint64_t LongestWindow = 16;
-    const uint64_t stores = std::exchange(cellStores, 0);
-    const uint64_t flushes = std::exchange(cellFlushes, 0);
-    const bool within = syncWork > 0;
-    const bool window = plan.treatment() == Treatment::Window;
-    room += cellWork;
-    if (within)
-        syncWork -= std::min<uint64_t>(syncWork, cellWork);
-    else
-        plan.advance(stores);
-    if (unfenced >= FewestFlushes && flushes > 2 * stores &&
-        flushes * FlushWork >= static_cast<uint64_t>(cellWork)) {
-        syncWork = std::max(syncWork, FewestFlushes * FlushWork) +
-                   flushes * FlushWork;
-    }
-    return within ? syncWork == 0 || ++syncCells % LongestWindow == 0 : window;
-}
-
-bool
 Sampler::refill()
 {
     if (cursor < chunk.accesses.size())
@@ -138,9 +105,7 @@ Sampler::refill()
 Treatment
 Sampler::treatment() const
 {
-    if (!measuring)
-        return Treatment::Warm;
-    return syncWork > 0 ? Treatment::Window : plan.treatment();
+    return measuring ? plan.treatment() : Treatment::Warm;
 }
 
 bool
@@ -155,14 +120,15 @@ Sampler::next(Piece &piece)
     piece.detailed.clear();
     piece.instructions = 0;
     piece.treatment = treatment();
-    piece.weight = syncWork > 0 ? 1 : plan.weight();
+    piece.weight = plan.weight();
     piece.endsWindow = false;
     if (piece.treatment != Treatment::Warm)
         piece.detailed.values = chunk.values;
     do {
         fill(piece);
         if (room <= 0) {
-            piece.endsWindow = endCell();
+            room += cellWork;
+            piece.endsWindow = plan.advance(std::exchange(cellStores, 0));
         } else if (piece.treatment != Treatment::Warm || chunk.endsWarmup ||
                    piece.warm.model.steps.size() >= MostSteps || !refill()) {
             break;
@@ -172,7 +138,8 @@ Sampler::next(Piece &piece)
     if (piece.endsWarmup) {
         measuring = true;
         room = cellWork;
-        cellStores = cellFlushes = 0;
+        cellStores = 0;
+        plan.restartCell();
     }
     return true;
 }

@@ -1,9 +1,7 @@
 // Cuts a feeder's accesses into the cells of a WindowPlan, once for all the
 // machines of a run. Cells hold equal work, not equal instructions: stores
 // that must persist and traffic to memory count for more, so that a short
-// burst which takes much of the time also gets many windows. A large sync's
-// persists all come at its fence, where chance would seldom put a window, so
-// its cells are taken out of the plan, and all are measured.
+// burst which takes much of the time also gets many windows.
 
 #ifndef SECNVM_REPLAY_SAMPLING_SAMPLER_HH
 #define SECNVM_REPLAY_SAMPLING_SAMPLER_HH
@@ -48,13 +46,10 @@ class Sampler
     bool persists(const Access &access) const;
     // To memory.
     static unsigned tripsOf(const Access &access);
-    void noteOrdering(Op op);
     // Gives take() the chunk's accesses, at most to the end of the cell.
     template <typename Take>
     uint64_t takeCell(const Take &take);
     void fill(Piece &piece);
-    // Returns whether the cell was the last of a window.
-    bool endCell();
     // Returns false when the run is over.
     bool refill();
     Treatment treatment() const;
@@ -71,12 +66,6 @@ class Sampler
     // The work that the present cell still takes.
     int64_t room;
     uint64_t cellStores = 0;
-    uint64_t cellFlushes = 0;
-    // The flushes since the last fence.
-    uint64_t unfenced = 0;
-    // The work that a large sync's windows still take.
-    uint64_t syncWork = 0;
-    uint64_t syncCells = 0;
 };
 
 } // namespace secnvm::replay

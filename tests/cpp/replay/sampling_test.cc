@@ -20,7 +20,7 @@ TEST(WindowPlan, EveryCellHasAWeightOfOneOnAverage)
     constexpr unsigned Seeds = 20000;
     std::vector<double> mean(Cells);
     for (unsigned seed = 0; seed < Seeds; seed++) {
-        WindowPlan plan(50, 100, {2}, seed);
+        WindowPlan plan(50, 100, 4000, {2}, seed);
         for (unsigned cell = 0; cell < Cells; cell++, plan.advance(0)) {
             if (plan.treatment() == Treatment::Window)
                 mean[cell] += static_cast<double>(plan.weight()) / Seeds;
@@ -33,7 +33,7 @@ TEST(WindowPlan, EveryCellHasAWeightOfOneOnAverage)
 
 TEST(WindowPlan, TheUsualLengthGetsAboutTheWindowsAskedFor)
 {
-    WindowPlan plan(1000, 1000000, {2}, 1);
+    WindowPlan plan(1000, 1000000, 4000, {2}, 1);
     unsigned windows = 0;
     for (unsigned cell = 0; cell < 1000000; cell++, plan.advance(0))
         windows += plan.treatment() == Treatment::Window;
@@ -44,7 +44,7 @@ TEST(WindowPlan, TheUsualLengthGetsAboutTheWindowsAskedFor)
 TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
 {
     const auto longest_lead = [](uint64_t stores_in_a_cell) {
-        WindowPlan plan(50, 100000, {2, 128, 4}, 1);
+        WindowPlan plan(50, 100000, 4000, {2, 128, 4}, 1);
         unsigned longest = 0;
         unsigned lead = 0;
         for (unsigned cell = 0; cell < 100000; cell++) {
@@ -62,7 +62,7 @@ TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
 
 TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
 {
-    WindowPlan plan(50, 100, {3}, 1);
+    WindowPlan plan(50, 100, 4000, {3}, 1);
     unsigned detailed = 3;
     unsigned warmed = 0;
     for (unsigned cell = 0; cell < 10000; cell++, plan.advance(0)) {
@@ -74,6 +74,26 @@ TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
         warmed += warm;
     }
     EXPECT_GT(warmed, 8500U);
+}
+
+TEST(WindowPlan, ALargeSyncIsMeasuredWholeAndMovesNoOtherWindow)
+{
+    WindowPlan plain(50, 100, 4000, {2}, 1);
+    WindowPlan synced(50, 100, 4000, {2}, 1);
+    for (unsigned cell = 0; cell < 2000; cell++) {
+        if (cell == 1000) {
+            synced.measureSync(1488);
+            // 192 units for each flush, and for 512 more.
+            for (unsigned own = 0; own < 192 * 2000 / 4000; own++) {
+                EXPECT_EQ(synced.treatment(), Treatment::Window);
+                EXPECT_EQ(synced.weight(), 1U);
+                synced.advance(0);
+            }
+        }
+        EXPECT_EQ(synced.treatment(), plain.treatment());
+        EXPECT_EQ(synced.weight(), plain.weight());
+        EXPECT_EQ(synced.advance(0), plain.advance(0));
+    }
 }
 
 Column

@@ -55,6 +55,20 @@ def test_every_scheme_gets_the_same_windows_of_an_exact_stretch(program):
     assert max(weight for _, weight in places[0]) > 5
 
 
+@pytest.mark.parametrize("way", [[], ["flush"]], ids=["msync", "flushes"])
+def test_no_large_sync_falls_between_two_windows(program, way, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = [program("persistence/checkpoints"), *way]
+    params = {"persistent": "mapped", "flush": "explicit", "sample_window": 1000}
+    whole, sampled = (
+        run_program(command, ["o3"], params, **more).stats["o3"]
+        for more in ({}, {"samples": 50})
+    )
+    assert sampled["bulk_flushes"] == sampled["persists"] == 2 * 1024
+    for name in ("cycles", "root_updates"):
+        assert sampled[name] == pytest.approx(whole[name], rel=0.05), name
+
+
 def test_a_users_scheme_is_sampled_to_the_programs_exit(program, stop_loss):
     command = [program("phases"), "exit"]
     options = {"plugins": stop_loss, "baseline": "stop_loss"}

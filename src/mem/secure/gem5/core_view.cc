@@ -94,7 +94,7 @@ CoreView::committed(const StaticInst &inst, const Request *write)
     if (onCommit) {
         onCommit((!inst.isMicroop() || inst.isLastMicroop()) &&
                      !inst.isNop() && !inst.isInstPrefetch(),
-                 write);
+                 inst.isWriteBarrier(), write);
     }
 }
 

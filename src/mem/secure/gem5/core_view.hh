@@ -36,7 +36,9 @@ class CoreView
     // If it is set before follow(), an O3 or atomic CPU calls it for each
     // micro-op that commits. Instructions are counted as O3 counts them, and
     // `write` is the micro-op's store or flush, if it has one.
-    std::function<void(bool ends_instruction, const Request *write)> onCommit;
+    std::function<void(bool ends_instruction, bool fences,
+                       const Request *write)>
+        onCommit;
 
     // An atomic CPU shows its writes only in their packets.
     void

@@ -394,6 +394,13 @@ PersistUnit::sync(const SharedFiles::Lines &lines)
         return;
     if (onSync)
         onSync(lines);
+    if (!putsOffSync || !putsOffSync(lines))
+        flushAndFence(lines);
+}
+
+void
+PersistUnit::flushAndFence(const SharedFiles::Lines &lines)
+{
     for (const SharedFiles::Line &line : lines)
         flush({line.paddr, false});
     fence();

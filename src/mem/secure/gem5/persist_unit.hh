@@ -66,6 +66,9 @@ class PersistUnit : public SimObject
 
     // Hears of each sync that the program makes, with the lines it flushes.
     std::function<void(const SharedFiles::Lines &)> onSync;
+    // If this returns true, a sync waits for its call of flushAndFence().
+    std::function<bool(const SharedFiles::Lines &)> putsOffSync;
+    void flushAndFence(const SharedFiles::Lines &lines);
 
     // For the controller's port, which a store reaches if no cache keeps it.
     bool hasSent(PacketPtr pkt);

@@ -18,9 +18,13 @@ SampleControl::SampleControl(const Params &p)
       resumeEvent([this] { resumed(); }, name() + ".resume", false,
                   Event::Minimum_Pri)
 {
-    unit.coreView().onCommit = [this](bool ends, const Request *write) {
+    unit.coreView().onCommit = [this](bool ends, bool fences,
+                                      const Request *write) {
         if (phase == Phase::WarmingUp || phase == Phase::Sampling)
-            committed(ends, write);
+            committed(ends, fences, write);
+    };
+    unit.putsOffSync = [this](const SharedFiles::Lines &lines) {
+        return phase == Phase::Sampling && meetSync(lines);
     };
 }
 
@@ -86,9 +90,10 @@ SampleControl::resumed()
             warming.end();
         if (!inWindow() && phase == Phase::Stopped)
             open(1);
-        else if (!inWindow() && phase == Phase::Sampling &&
-                 plan->treatment() == secnvm::Treatment::Window)
-            open(plan->weight());
+        else if (phase == Phase::Sampling)
+            openIfDue();
+        if (!putOff.empty())
+            unit.flushAndFence(std::exchange(putOff, {}));
     } else if (!warming.active()) {
         // The next lead starts from the levels that this window has left.
         size_t in_flight = 0;
@@ -104,11 +109,15 @@ SampleControl::resumed()
 }
 
 void
-SampleControl::committed(bool ends_instruction, const Request *write)
+SampleControl::committed(bool ends_instruction, bool fences,
+                         const Request *write)
 {
+    if (fences && phase == Phase::Sampling)
+        plan->noteFence();
     if (write && phase == Phase::Sampling) {
         if (write->isCacheClean()) {
             cellWork += secnvm::TrafficWork;
+            plan->noteFlush();
         } else if (unit.persists(*write)) {
             cellWork += secnvm::StoreWork;
             cellStores++;
@@ -136,12 +145,30 @@ SampleControl::committed(bool ends_instruction, const Request *write)
         DrainManager::instance().tryDrain();
         return;
     }
-    if (++cellWork >= params().sample_window)
+    if (++cellWork >= params().sample_window) {
         endCell();
+        openIfDue();
+    }
     if (!detailed && wantsDetail())
         exitSimLoop(SwitchCause);
     else if (detailed && !wantsDetail() && !pause)
         leaveDetail();
+}
+
+bool
+SampleControl::meetSync(const SharedFiles::Lines &lines)
+{
+    plan->noteFence();
+    if (lines.size() < secnvm::WindowPlan::LargeSync)
+        return false;
+    endCell();
+    plan->measureSync(lines.size());
+    openIfDue();
+    if (!controller.warming().active())
+        return false;
+    putOff = lines;
+    exitSimLoop(SwitchCause);
+    return true;
 }
 
 void
@@ -151,10 +178,14 @@ SampleControl::endCell()
     if (cellWork >= 2 * params().sample_window)
         uncutWork += cellWork;
     cellWork = 0;
-    if (inWindow())
+    if (plan->advance(std::exchange(cellStores, 0)) && inWindow())
         close(controller.clock().now());
-    plan->advance(std::exchange(cellStores, 0));
-    if (!controller.warming().active() &&
+}
+
+void
+SampleControl::openIfDue()
+{
+    if (!inWindow() && !controller.warming().active() &&
         plan->treatment() == secnvm::Treatment::Window)
         open(plan->weight());
 }

@@ -4,6 +4,10 @@
 //
 // Each scheme is a gem5 of its own. So that all get the same windows, a cell's
 // work counts only what no timing can change: instructions, stores, flushes.
+//
+// A system call makes all the flushes of a sync at once. If the atomic CPU
+// meets a large one, they wait for the O3 CPU, which runs the next
+// instruction.
 
 #ifndef SECNVM_GEM5_SAMPLE_CONTROL_HH
 #define SECNVM_GEM5_SAMPLE_CONTROL_HH
@@ -15,6 +19,7 @@
 
 #include "mem/request.hh"
 #include "mem/secure/base/params.hh"
+#include "mem/secure/gem5/shared_files.hh"
 #include "mem/secure/sampling/estimator.hh"
 #include "mem/secure/sampling/window_plan.hh"
 #include "params/SampleControl.hh"
@@ -77,8 +82,11 @@ class SampleControl : public SimObject
 
     void enter(Phase next, uint64_t count);
     void resumed();
-    void committed(bool ends_instruction, const Request *write);
+    void committed(bool ends_instruction, bool fences, const Request *write);
+    // Returns whether its flushes must wait for the O3 CPU.
+    bool meetSync(const SharedFiles::Lines &lines);
     void endCell();
+    void openIfDue();
     void leaveDetail();
     bool
     inWindow() const
@@ -105,6 +113,8 @@ class SampleControl : public SimObject
     uint64_t allWork = 0;
     // In cells that one long instruction stretched to twice their length.
     uint64_t uncutWork = 0;
+    // Those of a sync that waits for the O3 CPU.
+    SharedFiles::Lines putOff;
 
     // How things stood when the O3 CPU began to drain.
     struct Pause

@@ -31,6 +31,7 @@ planWindows(uint64_t samples, const ParamSet &params, uint64_t sample_window,
                             params.count("ptt_entries");
     return {samples,
             UsualWork / sample_window,
+            sample_window,
             {sample_lead, queued, sample_window / WidestGap},
             params.count("seed")};
 }

@@ -5,6 +5,9 @@
 //
 // A run's length is unknown until it ends. So strata begin at one cell, which
 // leaves a very short run all in detail, and grow with the cells before them.
+//
+// A large sync's persists all come at its fence, where chance would seldom put
+// a window. So its cells are taken out of the strata, and all are measured.
 
 #ifndef SECNVM_SAMPLING_WINDOW_PLAN_HH
 #define SECNVM_SAMPLING_WINDOW_PLAN_HH
@@ -12,6 +15,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "mem/secure/base/random.hh"
 
@@ -39,19 +43,22 @@ class WindowPlan
         uint64_t fewestStores = 1;
     };
 
+    // The flushes to a fence that make a sync large.
+    static constexpr uint64_t LargeSync = 512;
+
     // The first `usual_cells` get about `samples` windows. Wherever a longer
     // run ends, its variance is about that of `samples` equal strata.
-    WindowPlan(uint64_t samples, uint64_t usual_cells, Lead lead,
-               uint64_t seed)
-        : samples(samples), usualCells(usual_cells), lead(lead),
-          random(seed ^ 0x5a3b1e)
+    WindowPlan(uint64_t samples, uint64_t usual_cells, uint64_t cell_work,
+               Lead lead, uint64_t seed)
+        : samples(samples), usualCells(usual_cells), cellWork(cell_work),
+          lead(lead), random(seed ^ 0x5a3b1e)
     {}
 
     // These two are of the present cell.
     Treatment
     treatment() const
     {
-        if (cell == window)
+        if (syncWork > 0 || cell == window)
             return Treatment::Window;
         return leading ? Treatment::Lead : Treatment::Warm;
     }
@@ -59,7 +66,7 @@ class WindowPlan
     uint64_t
     weight() const
     {
-        return stratum;
+        return syncWork > 0 ? 1 : stratum;
     }
 
     // The stores that fill the queues.
@@ -69,9 +76,65 @@ class WindowPlan
         return lead.stores;
     }
 
-    // `stores` are those of the present cell that must persist.
+    // The program's, in the present cell.
     void
+    noteFlush()
+    {
+        cellFlushes++;
+        unfenced++;
+    }
+    void
+    noteFence()
+    {
+        unfenced = 0;
+    }
+
+    // The present cell begins here, since all before was a warm-up.
+    void
+    restartCell()
+    {
+        cellFlushes = 0;
+    }
+
+    // Ends the present cell, which had `stores` that must persist. Returns
+    // whether it was the last of a window.
+    bool
     advance(uint64_t stores)
+    {
+        bool ends_window = cell == window;
+        if (syncWork > 0) {
+            syncWork -= std::min(syncWork, cellWork);
+            ends_window = syncWork == 0 || ++syncCells % LongestWindow == 0;
+        } else {
+            advanceStratum(stores);
+        }
+        const uint64_t flushes = std::exchange(cellFlushes, 0);
+        if (unfenced >= LargeSync && flushes > 2 * stores &&
+            flushes * FlushWork >= cellWork)
+            measureSync(flushes);
+        return ends_window;
+    }
+
+    // Between two cells: measures all the next, for long enough that so many
+    // more flushes of a large sync get through.
+    void
+    measureSync(uint64_t flushes)
+    {
+        syncWork =
+            std::max(syncWork, LargeSync * FlushWork) + flushes * FlushWork;
+    }
+
+  private:
+    // However early the run ends, enough windows show its variance.
+    static constexpr uint64_t LeastStrata = 25;
+    static constexpr uint64_t LongestLead = 5;
+    // For a flush, and for its persist to get through or to hold the core.
+    static constexpr uint64_t FlushWork = 192;
+    // Of a sync, in cells. The phases of a run are no finer than its windows.
+    static constexpr uint64_t LongestWindow = 16;
+
+    void
+    advanceStratum(uint64_t stores)
     {
         if (cell++ == window) {
             leading = false;
@@ -82,11 +145,6 @@ class WindowPlan
                                            stores >= lead.fewestStores &&
                                            stores * (ahead - 1) < lead.stores);
     }
-
-  private:
-    // However early the run ends, enough windows show its variance.
-    static constexpr uint64_t LeastStrata = 25;
-    static constexpr uint64_t LongestLead = 5;
 
     void
     drawWindow()
@@ -105,6 +163,7 @@ class WindowPlan
 
     const uint64_t samples;
     const uint64_t usualCells;
+    const uint64_t cellWork;
     const Lead lead;
     Random random;
     uint64_t cell = 0;
@@ -113,6 +172,12 @@ class WindowPlan
     uint64_t window = 0;
     uint64_t stratum = 1;
     uint64_t stratumEnd = 1;
+    uint64_t cellFlushes = 0;
+    // The flushes since the last fence.
+    uint64_t unfenced = 0;
+    // The work that a large sync's windows still take.
+    uint64_t syncWork = 0;
+    uint64_t syncCells = 0;
 };
 
 } // namespace secnvm
