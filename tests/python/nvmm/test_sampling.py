@@ -309,6 +309,15 @@ def test_the_devices_mean_latency_is_estimated(pair):
         assert sampled.metrics[name] == pytest.approx(whole.metrics[name], rel=0.25)
 
 
+def test_warming_counts_an_epoch_that_has_only_evicted_lines(tmp_path):
+    """The flush is of a clean line, and its fence seals what was evicted before."""
+    evict = "".join(f"I 1\nS {(1 << 20) + 64 * n} 8\n" for n in range(2000))
+    (tmp_path / "t").write_text("I 1\nS 0 8\n" + f"{evict}I 400000\nC 0\nF\n" * 40)
+    for more in ({}, FEW):
+        (record,) = secnvm.run(tmp_path / "t", "o3", flush="explicit", **SMALL, **more)
+        assert record.metrics["epochs"] == 40
+
+
 def test_the_table_shows_the_interval_and_what_is_absent(cli, phased):
     printed = cli.ok(
         *("run", phased, "--samples", "auto", "--scheme", "sp,o3"),

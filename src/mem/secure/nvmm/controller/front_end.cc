@@ -40,7 +40,7 @@ FrontEnd::FrontEnd(const Needs &needs)
                          Sampled::Exact)),
       epochs(unitCounter(context, "epochs", "count",
                          "Epochs closed; an empty one is none",
-                         Sampled::Exact)),
+                         Sampled::Warmed)),
       droppedWriteBacks(unitCounter(
           context, "dropped_writebacks", "count",
           "Write-backs of lines that a persist had carried already",

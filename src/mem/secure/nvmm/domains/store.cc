@@ -133,6 +133,8 @@ class StoreDomain final : public FrontEnd
                              !context.config.durableFence && cores.size() == 1;
     // The cores whose open epoch has had a line evicted into the ETT's.
     unsigned evictedFrom = 0;
+    // The ETT cannot tell this in a sampled run, whose warming passes it by.
+    bool evictedSinceSeal = false;
 };
 
 // Most stores go to the stack, where they only dirty their line. A scheme with
@@ -248,7 +250,7 @@ StoreDomain::flushed(unsigned core, Addr line)
     const bool dirty = page->dirty & lineBit(line);
     const bool in_flight = context.config.durableFence && cores.size() > 1
                                ? !controller.ett.empty()
-                               : controller.ett.unsealed() != nullptr;
+                               : evictedSinceSeal;
     if (!dirty && !(page->known & lineBit(line) && in_flight))
         return;
     if (context.config.explicitFlush)
@@ -282,6 +284,7 @@ StoreDomain::closeEpoch(unsigned core)
         epochs++;
         context.observers.notify(&Observer::epochClosed, index, id);
     }
+    evictedSinceSeal = false;
     controller.sealEpoch(closing);
 }
 
@@ -290,6 +293,7 @@ StoreDomain::closeEpochs()
 {
     for (unsigned core = 0; core < cores.size(); core++)
         closeEpoch(core);
+    evictedSinceSeal = false;
     if (controller.ett.unsealed())
         controller.sealEpoch(0);
 }
@@ -306,6 +310,7 @@ StoreDomain::writeBack(Addr line, const uint8_t *data)
     }
     if (!FrontEnd::writeBack(line, data))
         return false;
+    evictedSinceSeal = true;
     for (unsigned core = 0; core < cores.size(); core++)
         evictedFrom |= page.open[core] & bit ? 1U << core : 0;
     return true;
