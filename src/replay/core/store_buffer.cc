@@ -186,13 +186,13 @@ StoreBuffer::post()
         uncore.events.after(way, [this, line] {
             uncore.port.read(line, [this, line] {
                 uncore.events.after(Cycles(0), [this, line] {
-                    uncore.memory.flush(core, line);
+                    uncore.memory.flush(core, line, true);
                     writePosted(line, Cycles(0));
                 });
             });
         });
     } else {
-        uncore.memory.flush(core, line);
+        uncore.memory.flush(core, line, true);
         writePosted(line, way);
     }
     release();

@@ -14,7 +14,9 @@ WarmBatch::addRare(const Access &access, const Addr *victims)
         (access.op == Op::Store ? uncachedStores : nonTemporalLines)++;
     if (access.level == Level::Memory || access.flags & Access::Partial)
         model.steps.push_back({lineOf(access.addr), WarmStep::Read});
-    if (access.op == Op::Flush)
+    if (access.op == Op::Flush && access.flags & Record::NonTemporal)
+        model.steps.push_back({access.addr, WarmStep::NonTemporalLine});
+    else if (access.op == Op::Flush)
         model.steps.push_back({access.addr, WarmStep::Flush});
     else if (access.op == Op::Fence)
         model.steps.push_back({0, WarmStep::Fence});

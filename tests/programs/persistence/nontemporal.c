@@ -1,5 +1,6 @@
 // Makes 1,000 lines durable, with a fence for each. The argument names the
 // instruction that writes them, or is clwb for a plain store and a flush.
+// With "stream" they all share one fence.
 
 #include <immintrin.h>
 #include <string.h>
@@ -37,5 +38,15 @@ main(int argc, char **argv)
     EACH_LINE("vmovntpd", "vmovntpd %%ymm0, (%0)")
     // r8 needs the three-byte encoding.
     EACH_LINE("vmovntdq", "movq %0, %%r8; vmovntdq %%ymm0, (%%r8)")
+    if (strcmp(argv[1], "stream") == 0) {
+        secnvm_region_begin();
+        for (int i = 0; i < 1000; i++) {
+            for (volatile int wait = 0; wait < 40; wait++) {
+            }
+            _mm_stream_si64(pool[i], i);
+        }
+        secnvm_fence();
+        secnvm_region_end();
+    }
     return 0;
 }

@@ -69,6 +69,12 @@ def test_no_large_sync_falls_between_two_windows(program, way, tmp_path, monkeyp
         assert sampled[name] == pytest.approx(whole[name], rel=0.05), name
 
 
+def test_non_temporal_lines_are_no_bulk_flushes_in_windows_or_between(program):
+    command = [program("persistence/nontemporal", "-static", "-mavx"), "stream"]
+    stats = run_program(command, ["o3"], SMALL, samples=50).stats["o3"]
+    assert (stats["bulk_flushes"], stats["bulk_lines"]) == (0, 1000)
+
+
 def test_a_users_scheme_is_sampled_to_the_programs_exit(program, stop_loss):
     command = [program("phases"), "exit"]
     options = {"plugins": stop_loss, "baseline": "stop_loss"}

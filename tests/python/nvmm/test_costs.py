@@ -149,6 +149,19 @@ def test_a_checkpoint_is_not_lost_among_the_fences_of_a_log(tmp_path, caplog):
     assert "16 flushes or more" in caplog.text
 
 
+@pytest.mark.parametrize("samples", [None, 50])
+def test_non_temporal_lines_hide_no_run_of_flushes(tmp_path, caplog, samples):
+    def lines(form, count):
+        return "".join(f"I 100\n{form.format(64 * n)}\n" for n in range(count))
+
+    stream, short, long = lines("S {} 64 nt", 90), lines("C {}", 15), lines("C {}", 20)
+    (tmp_path / "t").write_text(f"{stream}{short}F\n{long}F\n" * 100)
+    (record,) = secnvm.run(tmp_path / "t", "o3", samples=samples)
+    assert record.metrics["bulk_flushes"] == 100 * 20
+    assert record.metrics["bulk_lines"] == 100 * (90 + 15 + 20)
+    assert "16 flushes or more" in caplog.text
+
+
 def test_a_scheme_without_epochs_needs_no_flush(tmp_path, caplog):
     (tmp_path / "t").write_text("I 1\nS 0 8\nF\n")
     secnvm.run(tmp_path / "t", "sp,leaf,o3", flush="explicit")

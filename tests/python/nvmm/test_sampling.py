@@ -309,6 +309,15 @@ def test_the_devices_mean_latency_is_estimated(pair):
         assert sampled.metrics[name] == pytest.approx(whole.metrics[name], rel=0.25)
 
 
+def test_long_runs_of_non_temporal_lines_are_pointed_out_too(tmp_path):
+    stream = "".join(f"I 11000\nS {64 * n} 64 nt\n" for n in range(200))
+    (tmp_path / "t").write_text(f"{stream}F\n" * 10)
+    (record,) = secnvm.run(tmp_path / "t", "o3", samples=50)
+    warnings = " ".join(record.provenance["warnings"])
+    assert "as at a sync" in warnings
+    assert "one at a time" not in warnings
+
+
 def test_warming_counts_an_epoch_that_has_only_evicted_lines(tmp_path):
     """The flush is of a clean line, and its fence seals what was evicted before."""
     evict = "".join(f"I 1\nS {(1 << 20) + 64 * n} 8\n" for n in range(2000))

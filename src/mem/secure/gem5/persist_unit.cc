@@ -203,10 +203,11 @@ PersistUnit::advance()
     LineGate &gate = controller.gate();
     while (!holding && !toFlush.empty() &&
            flushing < params().combining_buffers) {
-        PacketPtr pkt = packetOf(toFlush.pop());
+        const OwnFlush wanted = toFlush.pop();
+        PacketPtr pkt = packetOf(wanted);
         flushing++;
         gate.hold(core, pkt);
-        reportFlush(*pkt->req);
+        reportFlush(*pkt->req, wanted.nonTemporal);
     }
     if (toFlush.empty() && flushing == 0) {
         for (; fencesOwed > 0; fencesOwed--)
@@ -350,18 +351,21 @@ PersistUnit::stored(const Request &request, bool non_temporal)
 }
 
 void
-PersistUnit::reportFlush(const Request &request)
+PersistUnit::reportFlush(const Request &request, bool non_temporal)
 {
     view.noteDirty(request, false);
     if (!isSecure(request.getPaddr()))
         return;
     const Addr place = request.getPaddr() - controller.start();
     if (controller.warming().active()) {
-        controller.warming().add(secnvm::WarmStep::Flush, place);
+        controller.warming().add(non_temporal
+                                     ? secnvm::WarmStep::NonTemporalLine
+                                     : secnvm::WarmStep::Flush,
+                                 place);
         return;
     }
     const ModelClock::Call call(controller.clock());
-    controller.model().flush(core, place);
+    controller.model().flush(core, place, non_temporal);
 }
 
 void
@@ -409,14 +413,14 @@ PersistUnit::flushAndFence(const SharedFiles::Lines &lines)
 void
 PersistUnit::flush(OwnFlush wanted)
 {
-    if (!wanted.evicts && controller.model().ignoresFlushes())
+    if (!wanted.nonTemporal && controller.model().ignoresFlushes())
         return;
     if (system.isTimingMode()) {
         toFlush.push(wanted);
         wake();
     } else if (controller.warming().active()) {
         const std::unique_ptr<Packet> pkt(packetOf(wanted));
-        reportFlush(*pkt->req);
+        reportFlush(*pkt->req, wanted.nonTemporal);
         memSide.sendAtomic(pkt.get());
     }
 }
@@ -425,7 +429,7 @@ PacketPtr
 PersistUnit::packetOf(OwnFlush wanted)
 {
     Request::Flags flags = Request::CLEAN | Request::DST_POC;
-    flags.set(Request::INVALIDATE, wanted.evicts);
+    flags.set(Request::INVALIDATE, wanted.nonTemporal);
     PacketPtr pkt = Packet::createWrite(std::make_shared<Request>(
         wanted.line, secnvm::LineBytes, flags, view.cpu().dataRequestorId()));
     pkt->senderState = &ownMark;

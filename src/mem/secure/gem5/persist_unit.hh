@@ -153,7 +153,8 @@ class PersistUnit : public SimObject
     struct OwnFlush
     {
         Addr line = 0;
-        bool evicts = false;
+        // Such a line is evicted too.
+        bool nonTemporal = false;
     };
 
     void followCpu();
@@ -179,7 +180,7 @@ class PersistUnit : public SimObject
                                 const secnvm::LineData &line) const;
     void report(PacketPtr pkt, const secnvm::LineData &line);
     void stored(const Request &request, bool non_temporal);
-    void reportFlush(const Request &request);
+    void reportFlush(const Request &request, bool non_temporal = false);
     void fence();
     void reportFence();
     void sync(const SharedFiles::Lines &lines);

@@ -263,11 +263,12 @@ SecureMemory::onResume(unsigned core, const Callback &resume)
 }
 
 void
-SecureMemory::flush(unsigned core, Addr line)
+SecureMemory::flush(unsigned core, Addr line, bool non_temporal)
 {
     if (model->program)
         model->program->flush(core, lineOf(line));
-    model->guard([&] { model->frontEnd->flush(core, lineOf(line)); });
+    model->guard(
+        [&] { model->frontEnd->flush(core, lineOf(line), non_temporal); });
 }
 
 void
@@ -380,10 +381,10 @@ SecureMemory::warm(const WarmSteps &batch)
             model->guard([&] { model->readPath.warm(lineOf(step.addr)); });
         } else if (step.kind == WarmStep::WriteBack) {
             writeBack(step.addr);
-        } else if (step.kind == WarmStep::Flush) {
-            flush(0, step.addr);
-        } else {
+        } else if (step.kind == WarmStep::Fence) {
             fence(0);
+        } else {
+            flush(0, step.addr, step.kind == WarmStep::NonTemporalLine);
         }
     }
     model->controller.sendWarmedWrites();

@@ -84,8 +84,8 @@ class SecureMemory
 
     // clwb, clflush or clflushopt. Unless ignoresFlushes(), the engine's
     // caches clean the line after this call, and call writeBack() if it was
-    // dirty.
-    void flush(unsigned core, Addr line);
+    // dirty. A `non_temporal` line leaves a write-combining buffer instead.
+    void flush(unsigned core, Addr line, bool non_temporal = false);
 
     // sfence, mfence or a locked instruction. It never holds the core itself:
     // the stores that follow it wait instead.

@@ -19,6 +19,7 @@ struct WarmStep
         Read,
         WriteBack,
         Flush,
+        NonTemporalLine,
         Fence,
     };
 

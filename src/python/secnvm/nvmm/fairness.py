@@ -16,9 +16,9 @@ _RARE_FLUSHES = 1e-5
 _warn = logging.getLogger(__name__).warning
 
 
-def flushes_in_bulk(stats: Stats, *, but: float = 0) -> bool:
-    """Whether long runs of flushes matter, with so many of them left out."""
-    return stats["bulk_flushes"] - but > _RARE_FLUSHES * stats["instructions"]
+def matters(stats: Stats, bulk: str) -> bool:
+    """Whether the long runs that this statistic counts are too many to ignore."""
+    return stats[bulk] > _RARE_FLUSHES * stats["instructions"]
 
 
 def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
@@ -36,7 +36,7 @@ def point_out(job: Job, name: str, baseline: Use, stats: Stats) -> None:
             f"{theirs['tree_levels']} of the baseline, {name}, so part of any gain "
             "is due to that; --set tree_levels=auto gives all the same tree"
         )
-    if flushes_in_bulk(stats, but=stats.get("nontemporal_lines", 0)):
+    if matters(stats, "bulk_flushes"):
         _warn(
             "there are runs of 16 flushes or more to a fence. The simulated core "
             "makes them one at a time, where a real one overlaps them, so the "

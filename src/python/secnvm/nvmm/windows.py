@@ -74,7 +74,7 @@ def point_out_estimates(
         )
     # A scheme that ignores flushes counts none.
     if synced := any(
-        fairness.flushes_in_bulk(each)
+        fairness.matters(each, "bulk_lines")
         and each["detailed_instructions"] < each["instructions"]
         for each in stats.values()
     ):

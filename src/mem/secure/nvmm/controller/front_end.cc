@@ -11,6 +11,13 @@ namespace
 // With fewer flushes to a fence, a real core would have little to overlap.
 constexpr uint64_t Bulk = 16;
 
+// Adds one to `run`, and gives the number that are in bulk only now.
+uint64_t
+lengthen(uint64_t &run)
+{
+    return ++run == Bulk ? Bulk : run > Bulk;
+}
+
 uint64_t &
 unitCounter(Context &context, const char *name, const char *unit,
             const char *help, Sampled sampled = Sampled::Estimated)
@@ -33,7 +40,12 @@ FrontEnd::FrontEnd(const Needs &needs)
                           Sampled::Exact)),
       bulkFlushes(unitCounter(
           context, "bulk_flushes", "count",
-          "Flushes in a core's runs of 16 or more with no fence between",
+          "Flushes in a core's runs of 16 or more with no fence between; "
+          "non-temporal lines are left out",
+          Sampled::Exact)),
+      bulkLines(unitCounter(
+          context, "bulk_lines", "count",
+          "As bulk_flushes, but a non-temporal line counts as a flush",
           Sampled::Exact)),
       fences(unitCounter(context, "fences", "count",
                          "Fences, locked instructions included",
@@ -57,7 +69,7 @@ FrontEnd::FrontEnd(const Needs &needs)
     context.stats.onReset([this] {
         for (Wait &wait : waits)
             wait.since = context.events.now();
-        unfenced.assign(context.cores, 0);
+        unfenced.assign(context.cores, {});
     });
 }
 
@@ -83,11 +95,12 @@ FrontEnd::hold(unsigned core, uint64_t &stalls)
 }
 
 void
-FrontEnd::flush(unsigned core, Addr line)
+FrontEnd::flush(unsigned core, Addr line, bool non_temporal)
 {
     flushes++;
-    if (const uint64_t run = ++unfenced[core]; run >= Bulk)
-        bulkFlushes += run == Bulk ? Bulk : 1;
+    bulkLines += lengthen(unfenced[core].lines);
+    if (!non_temporal)
+        bulkFlushes += lengthen(unfenced[core].flushes);
     flushed(core, line);
 }
 
@@ -95,7 +108,7 @@ void
 FrontEnd::fence(unsigned core)
 {
     fences++;
-    unfenced[core] = 0;
+    unfenced[core] = {};
     context.observers.notify(&Observer::fenced, core);
     fenced(core);
 }

@@ -42,7 +42,7 @@ class FrontEnd
     {
         stored(0, store, persists(store));
     }
-    void flush(unsigned core, Addr line);
+    void flush(unsigned core, Addr line, bool non_temporal);
     void fence(unsigned core);
     virtual bool writeBack(Addr line, const uint8_t *data);
     virtual void
@@ -105,6 +105,13 @@ class FrontEnd
         Cycles since;
     };
 
+    // Since a core's last fence. Only `lines` has the non-temporal ones.
+    struct Unfenced
+    {
+        uint64_t flushes = 0;
+        uint64_t lines = 0;
+    };
+
     bool
     persists(const Store &store) const
     {
@@ -112,12 +119,12 @@ class FrontEnd
     }
 
     std::vector<Wait> waits;
-    // Each core's flushes since its last fence.
-    std::vector<uint64_t> unfenced;
+    std::vector<Unfenced> unfenced;
     uint64_t &stores;
     uint64_t &persistentStores;
     uint64_t &flushes;
     uint64_t &bulkFlushes;
+    uint64_t &bulkLines;
     uint64_t &fences;
 
   protected:
