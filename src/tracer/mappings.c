@@ -47,10 +47,10 @@ mappingAt(Word index)
                                          : NULL;
 }
 
-static void
+static Bool
 mark(UChar kind, Addr start, Addr end)
 {
-    recordMarker(kind, start, end - start);
+    return recordMarker(kind, start, end - start);
 }
 
 static void
@@ -139,13 +139,15 @@ afterMremap(Addr from, SizeT old_bytes, Addr to, SizeT bytes)
 static void
 sync(Addr start, Addr end, const struct vg_stat *file)
 {
+    Bool recorded = False;
     Mapping *each = NULL;
     for (Word i = 0; (each = mappingAt(i)); i++) {
         if (each->start < end && start < each->end &&
             (!file || (each->device == file->dev && each->inode == file->ino)))
-            mark(TraceMarkSync, VG_MAX(start, each->start),
-                 VG_MIN(end, each->end));
+            recorded |= mark(TraceMarkSync, VG_MAX(start, each->start),
+                             VG_MIN(end, each->end));
     }
+    recorder.syncs += recorded;
 }
 
 static UWord

@@ -95,19 +95,20 @@ writeStatus(const HChar *line)
 void
 reportCounts(Int write_error)
 {
-    HChar line[512];
+    HChar line[640];
     const HChar *format =
         "{\"write_error\":%d,\"executed\":%llu,\"instructions\":%llu,"
         "\"loads\":%llu,\"stores\":%llu,\"stack_stores\":%llu,"
         "\"flushes\":%llu,\"fences\":%llu,\"mispredicts\":%llu,"
-        "\"forks\":%llu,\"region\":%llu,\"unseen\":%llu,"
+        "\"syncs\":%llu,\"forks\":%llu,\"region\":%llu,\"unseen\":%llu,"
         "\"reset_after\":%llu,\"ended_by_gem5\":%llu}\n";
     VG_(sprintf)
     (line, format, write_error, recorder.executed - region.origin,
      (ULong)encoder.totals.instructions, state.records[TraceLoad],
      state.records[TraceStore], state.stackStores, state.records[TraceFlush],
-     state.records[TraceFence], state.records[TraceMispredict], state.forks,
-     region.stage, state.unseen, region.resetAfter, region.endedByGem5);
+     state.records[TraceFence], state.records[TraceMispredict], recorder.syncs,
+     state.forks, region.stage, state.unseen, region.resetAfter,
+     region.endedByGem5);
     writeStatus(line);
 }
 
@@ -279,12 +280,12 @@ noteUnseen(Unseen what)
         state.unseen |= 1 << what;
 }
 
-void
+Bool
 recordMarker(UChar kind, Addr addr, ULong bytes)
 {
     if (state.traceFd < 0 || recorder.executed > recorder.last ||
         (kind == TraceMarkSync && recorder.executed <= recorder.skip))
-        return;
+        return False;
     // Before the recorded instructions, it rides on a record that has none.
     if (!record(recorder.executed, TraceCompute, 0, 0, 0)) {
         if (traceChunkFull(&encoder))
@@ -292,6 +293,7 @@ recordMarker(UChar kind, Addr addr, ULong bytes)
         traceAddRecord(&encoder, TraceCompute, 0, 0, 0, 0, 0);
     }
     traceAddMarker(&encoder, kind, addr, bytes);
+    return True;
 }
 
 void

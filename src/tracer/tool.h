@@ -27,6 +27,8 @@ typedef struct
     // Recorded loads. The shadow of a value is the number of the latest load
     // that it was computed from, or 0.
     ULong loads;
+    // Recorded system calls that synced one mapping or more.
+    ULong syncs;
     // Whether code is translated to record, or only to count.
     Bool recording;
     Bool values;
@@ -57,7 +59,8 @@ void noteFork(ThreadId tid);
 void leaveTraceToParent(ThreadId tid);
 void prepareExec(void);
 // Puts a marker into the trace, even ahead of the recorded instructions.
-void recordMarker(UChar kind, Addr addr, ULong bytes);
+// Returns whether it did.
+Bool recordMarker(UChar kind, Addr addr, ULong bytes);
 
 // What a trace cannot show. tracer.py has a warning for each, in this order.
 typedef enum

@@ -82,6 +82,11 @@ def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushe
     assert stats["persistent_stores"] == 15
 
 
+def test_a_recording_counts_its_syncs(program):
+    command = [program("persistence/files"), "fsync"]
+    assert secnvm.trace(command, "t", engine="gem5").syncs == 2
+
+
 def test_a_shared_mapping_and_its_file_agree_as_in_linux(program, caplog):
     command = [program("systems/shared_file")]
     native = subprocess.check_output(command, text=True)

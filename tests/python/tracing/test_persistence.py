@@ -207,6 +207,13 @@ def test_a_program_syncs_its_shared_mappings(
     assert ("pages of a file twice" in caplog.text) == (action == "twice")
 
 
+@pytest.mark.parametrize(
+    ("action", "syncs"), [("msync", 1), ("async", 0), ("fsync", 2), ("sync", 1)]
+)
+def test_the_summary_counts_the_calls_that_sync_a_mapping(program, action, syncs):
+    assert secnvm.trace([program("files"), action], "t").syncs == syncs
+
+
 @pytest.mark.parametrize("way", ["nt", "msync"])
 def test_libpmem_writes_each_line_that_it_copies_once(program, caplog, way):
     metrics = measure([program("pmdk_copy", "-lpmem"), way])

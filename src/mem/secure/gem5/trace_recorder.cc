@@ -45,6 +45,7 @@ class TraceRecorder::Recording
                 add(Op::Flush, {}, line.vaddr, 1);
             add(Op::Fence);
             dataflow.skipFence();
+            syncs++;
         };
     }
 
@@ -65,6 +66,7 @@ class TraceRecorder::Recording
                 {"stack_stores", stackStores},
                 {"flushes", count(Op::Flush)},
                 {"fences", count(Op::Fence)},
+                {"syncs", syncs},
                 {"mispredicts", count(Op::Mispredict)}};
     }
 
@@ -386,6 +388,7 @@ class TraceRecorder::Recording
     unsigned microOps = 0;
     std::array<uint64_t, secnvm::workloads::NumOps> counts{};
     uint64_t stackStores = 0;
+    uint64_t syncs = 0;
 };
 
 TraceRecorder::TraceRecorder(const Params &p) : SimObject(p) {}

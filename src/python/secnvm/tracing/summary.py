@@ -21,3 +21,6 @@ class TraceSummary:
     """Whether the program was stopped at the instruction limit."""
     terminated: bool = False
     """Whether the trace ends where the caller, or SIGTERM, stopped it."""
+    syncs: int = 0
+    """Calls of msync and its kin that covered a shared file mapping. Only in gem5 do
+    their flushes and fences count above too."""

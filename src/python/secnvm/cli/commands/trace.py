@@ -106,7 +106,8 @@ def command(
     counts = (
         f"{summary.loads:,} loads, {summary.stores:,} stores "
         f"({summary.stack_stores:,} to the stack)",
-        f"{summary.flushes:,} flushes, {summary.fences:,} fences",
+        f"{summary.flushes:,} flushes, {summary.fences:,} fences, "
+        f"{summary.syncs:,} syncs",
     )
     title = tables.plain(f"{output}: {summary.instructions:,} instructions", "bold")
     tables.show([title, *map(tables.plain, counts)])
