@@ -39,6 +39,9 @@ typedef struct
 static XArray *mappings;
 // The files that the program has written to since it last gave them to fsync.
 static OSet *written;
+// A bit for each low descriptor whose next write would tell nothing new.
+// Asking Linux about each write would double the time of a small one.
+static ULong noted;
 
 static Mapping *
 mappingAt(Word index)
@@ -171,14 +174,20 @@ static void
 afterWrite(UInt fd)
 {
     struct vg_stat file;
+    const ULong bit = fd < 64 ? 1ULL << fd : 0;
     // What a program prints is not what it stores.
-    if (fd <= 2 || VG_(fstat)(fd, &file) != 0 ||
-        !(VKI_S_ISREG(file.mode) || VKI_S_ISBLK(file.mode)))
+    if (fd <= 2 || noted & bit || VG_(fstat)(fd, &file) != 0)
         return;
-    if (VG_(fcntl)(fd, VKI_F_GETFL, 0) & ODsync)
-        noteUnseen(UnseenSyncedWrite);
-    else if (!VG_(OSetWord_Contains)(written, keyOf(&file)))
-        VG_(OSetWord_Insert)(written, keyOf(&file));
+    if (VKI_S_ISREG(file.mode) || VKI_S_ISBLK(file.mode)) {
+        // This is noted each time, since the skip may end meanwhile.
+        if (VG_(fcntl)(fd, VKI_F_GETFL, 0) & ODsync) {
+            noteUnseen(UnseenSyncedWrite);
+            return;
+        }
+        if (!VG_(OSetWord_Contains)(written, keyOf(&file)))
+            VG_(OSetWord_Insert)(written, keyOf(&file));
+    }
+    noted |= bit;
 }
 
 // A new file may have the inode of one that was written and deleted.
@@ -250,8 +259,14 @@ followMappings(UInt number, const UWord *args, UWord result)
     case __NR_pwrite64:
     case __NR_pwritev:
         afterWrite(args[0]);
-        break;
+        return;
+    case __NR_read:
+    case __NR_pread64:
+    case __NR_lseek:
+        return;
     default:
         break;
     }
+    // Any other call may have synced a file, or given a descriptor to another.
+    noted = 0;
 }

@@ -78,6 +78,9 @@ main(int argc, char **argv)
     else if (IS("reopen"))
         failed = write(second, "x", 1) != 1 || close(second) ||
                  fsync(open("second", O_RDWR));
+    else if (IS("dup"))
+        failed = write(first, "x", 1) != 1 || dup2(second, first) < 0 ||
+                 write(first, "x", 1) != 1 || fsync(second);
     else if (IS("sync"))
         failed = write(second, "x", 1) != 1 || syscall(SYS_syncfs, first);
     else if (IS("reuse"))

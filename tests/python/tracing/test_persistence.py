@@ -187,6 +187,7 @@ def test_a_flush_that_evicts_takes_as_long_as_in_gem5(program, kind, in_gem5):
         ("replace", 5, 12),
         ("write", 7, 15),
         ("reopen", 7, 15),
+        ("dup", 7, 15),
         ("sync", 15, 15),
         ("reuse", 7, 15),
         ("dsync", 0, 15),
@@ -201,7 +202,7 @@ def test_a_program_syncs_its_shared_mappings(
     metrics = measure([program("files"), action], persistent="mapped")
     assert metrics["nvm_writes_data"] == flushed
     assert metrics["persistent_stores"] == persistent
-    synced = action in ("write", "reopen", "sync", "dsync")
+    synced = action in ("write", "reopen", "dup", "sync", "dsync")
     assert ("writes with system calls" in caplog.text) == synced
     assert ("such as read" in caplog.text) == (action == "read")
     assert ("pages of a file twice" in caplog.text) == (action == "twice")
