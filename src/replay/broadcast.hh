@@ -12,7 +12,7 @@
 namespace secnvm::replay
 {
 
-constexpr size_t BroadcastSlots = 6;
+constexpr size_t BroadcastSlots = 4;
 
 // As below, with the number of a slot in place of its chunk.
 void broadcastSlots(size_t consumers, unsigned threads,

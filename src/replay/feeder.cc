@@ -14,7 +14,7 @@ namespace
 // The accesses of a chunk. Each machine that takes one first pulls its own
 // state into the host's caches, so it is long. The sampler is the only reader
 // of its chunks, which are short enough to stay there.
-constexpr size_t MachineAccesses = 65536;
+constexpr size_t MachineAccesses = 262144;
 constexpr size_t SamplerAccesses = 16384;
 
 // More could overflow the core's clock. Only a mistyped count gets there.

@@ -8,6 +8,13 @@
 
 namespace secnvm::replay
 {
+namespace
+{
+
+// A chunk is too long for the host's near caches.
+constexpr size_t Ahead = 64;
+
+} // anonymous namespace
 
 // Takes those with nothing unretired ahead of them. A core that is alone waits
 // here for room in the store buffer. Events then run while `pace` and `loads`
@@ -27,6 +34,7 @@ Core::takePlain()
     const Access *access = next;
     for (const Access *const end = last; access != end; access++) {
         const uint64_t position = at.position + access->instructions;
+        __builtin_prefetch(access + Ahead);
         if (!access->plain || limitAt <= position)
             break;
         if (access->op == Op::Load) {
@@ -78,6 +86,7 @@ Core::queuePlain()
     const Access *access = next;
     for (; access != last; access++) {
         const uint64_t position = pace.position + access->instructions;
+        __builtin_prefetch(access + Ahead);
         if (!access->plain || end <= position)
             break;
         const Ticks front = pace.front + access->instructions * dispatchStep;

@@ -10,6 +10,7 @@
 #define SECNVM_REPLAY_CORE_STORE_BUFFER_HH
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -123,6 +124,8 @@ class StoreBuffer
     void completeBefore(Cycles end);
 
   private:
+    static constexpr size_t Classes = 128;
+
     struct Entry
     {
         Addr addr = 0;
@@ -137,11 +140,18 @@ class StoreBuffer
         bool plain = false;
     };
 
+    static size_t
+    classOf(Addr addr)
+    {
+        return addr / LineBytes % Classes;
+    }
+
     // Field by field: the copy of a whole new Entry stalls the host.
     [[gnu::always_inline]] Entry &
     append(const Access &access, MissUnit::Ticket line)
     {
         Entry &entry = entries[tail++];
+        afterLatest[classOf(access.addr)] = tail;
         entry.addr = access.addr;
         entry.line = line;
         entry.size = access.size;
@@ -177,6 +187,9 @@ class StoreBuffer
     Callback fenced;
     Slots<Entry> entries;
     Slots<LineData> bytes;
+    // For each class of lines, the entries taken up to its latest. This spares
+    // most loads a search.
+    std::array<uint64_t, Classes> afterLatest{};
     uint64_t head = 0;
     uint64_t committed = 0;
     uint64_t tail = 0;
