@@ -15,6 +15,27 @@ def test_a_trace_points_out_parameters_of_other_workloads(store_trace, caplog, n
     assert f"{name} has no effect" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "reader", "other"),
+    [
+        ("osiris_n", 8, "osiris", "sp"),
+        ("update_order", "sequential", "leaf", "o3"),
+        # coalescing inherits it from o3.
+        ("epoch_commit", "atomic", "coalescing", "pipeline"),
+    ],
+)
+def test_a_schemes_parameter_needs_a_scheme_that_reads_it(
+    store_trace, caplog, name, value, reader, other
+):
+    trace, params = store_trace([0, 64]), {name: value}
+    secnvm.run(trace, [other, reader], params=params)
+    secnvm.run(trace, other, baseline=reader, params=params)
+    assert "no effect" not in caplog.text
+    (usual,), (changed,) = (secnvm.run(trace, other, params=p) for p in ({}, params))
+    assert changed.metrics == usual.metrics
+    assert f"{name} has no effect on {other}" in caplog.text
+
+
 def test_trace_ipc_needs_a_workload_that_is_no_profile(store_trace, caplog):
     both = secnvm.mix("gamess", store_trace(range(100)))
     secnvm.run(both, "sp", instructions=100, trace_ipc=1, profile_ipc=1)
@@ -43,6 +64,8 @@ def test_disk_points_out_what_it_does_not_use(tmp_path, caplog):
     secnvm.disk(log, "dmt", io_size="4K", batch_size=2)
     assert "io_size has no effect on a trace" in caplog.text
     assert "batch_size has no effect without policy=batch" in caplog.text
+    secnvm.disk(log, "balanced", splay_probability=0.5)
+    assert "splay_probability has no effect without the scheme dmt" in caplog.text
     secnvm.disk(log, "dmt", functional=True, attack="corrupt")
     assert "never struck dmt" in caplog.text
 

@@ -276,7 +276,10 @@ ParamSet::isSet(std::string_view name) const
 const ParamValue &
 ParamSet::value(std::string_view name) const
 {
-    return values[indexOf(name)];
+    const size_t index = indexOf(name);
+    if (reads)
+        reads->insert(declared[index].name);
+    return values[index];
 }
 
 template <typename T>

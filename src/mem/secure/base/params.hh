@@ -6,6 +6,7 @@
 #define SECNVM_BASE_PARAMS_HH
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -121,6 +122,9 @@ class ParamSet
     const std::string &text(std::string_view name) const;
     // Whether it holds this choice, or this word in place of a number.
     bool is(std::string_view name, std::string_view word) const;
+
+    // If set, this and its copies add the name of each value that is read.
+    std::set<std::string> *reads = nullptr;
 
   private:
     size_t indexOf(std::string_view name) const;

@@ -112,13 +112,15 @@ class Job:
                 "the trace has no instructions, so ipc and ppki are given as 0; only "
                 "I lines count as instructions"
             )
-        self._point_out_unused()
+        self._point_out_unused(schemes)
         return done.stats
 
-    def _point_out_unused(self) -> None:
+    def _point_out_unused(self, schemes: Sequence[str]) -> None:
         def warn(names: Sequence[str], why: str) -> None:
-            unused.warn(self.params, nvmm.default_params(), names, why)
+            unused.warn(self.params, self.plugins.default_params(), names, why)
 
+        unread = nvmm.unread_params(schemes, self.params)
+        warn(sorted(unread), f"on {', '.join(self.schemes)}")
         if self.params.values()["metadata_cache"] != "separate":
             warn(("counter_cache", "mac_cache", "bmt_cache"), "beside metadata_cache")
         if self.params.values()["persist_stack"]:
