@@ -46,7 +46,7 @@ def test_each_metric_is_what_it_is_declared_to_be(pair):
     exact, warmed, absent = map(declared, ("exact", "warmed", "absent"))
     for whole, sampled in zip(*pair, strict=True):
         found = sampled.metrics
-        assert found["detailed_instructions"] < found["instructions"] / 3
+        assert found["detailed_instructions"] < found["instructions"] / 2
         assert whole.metrics.keys() - found.keys() == whole.metrics.keys() & absent
         for name in whole.metrics.keys() & exact:
             assert found[name] == whole.metrics[name], (whole.scheme, name)
@@ -301,6 +301,21 @@ def test_rare_syncs_are_pointed_out_whichever_scheme_comes_first(tmp_path):
     (tmp_path / "t").write_text(synced(range(0, 4096 * 200, 4096), 11000) * 10)
     records = secnvm.run(tmp_path / "t", "eadr,sp", samples=50)
     assert "as at a sync" in " ".join(records[0].provenance["warnings"])
+
+
+def test_a_log_that_syncs_often_gets_its_own_writes_in_the_devices_queue(tmp_path):
+    def commit(first):
+        lines = [64 * n for n in range(first, first + 14)]
+        appends = "".join("I 260\n" + f"S {line} 8\n" * 4 for line in lines)
+        flushes = "".join(f"C {line}\n" for line in lines)
+        return f"{appends}{flushes}F\nI 9\nS 0 8\nC 0\nF\n"
+
+    (tmp_path / "t").write_text("".join(map(commit, range(1, 80_000, 14))))
+    (whole,), (sampled,) = (
+        secnvm.run(tmp_path / "t", "o3", samples=samples) for samples in (None, 400)
+    )
+    for name, error in (("cycles", 0.02), ("cell_writes", 0.05)):
+        assert sampled.metrics[name] == pytest.approx(whole.metrics[name], rel=error)
 
 
 def test_the_devices_mean_latency_is_estimated(pair):

@@ -158,6 +158,8 @@ SampleControl::committed(bool ends_instruction, bool fences,
 bool
 SampleControl::meetSync(const SharedFiles::Lines &lines)
 {
+    if (!lines.empty())
+        plan->noteFlush();
     plan->noteFence();
     if (lines.size() < secnvm::WindowPlan::LargeSync)
         return false;

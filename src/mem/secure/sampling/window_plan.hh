@@ -82,6 +82,7 @@ class WindowPlan
     {
         cellFlushes++;
         unfenced++;
+        flushed = true;
     }
     void
     noteFence()
@@ -137,13 +138,15 @@ class WindowPlan
     advanceStratum(uint64_t stores)
     {
         if (cell++ == window) {
-            leading = false;
+            leading = flushed = false;
             drawWindow();
         }
         const uint64_t ahead = window - cell;
-        leading |= ahead <= lead.cells || (ahead <= LongestLead * lead.cells &&
-                                           stores >= lead.fewestStores &&
-                                           stores * (ahead - 1) < lead.stores);
+        const bool sparse =
+            stores >= lead.fewestStores && stores * (ahead - 1) < lead.stores;
+        // Flushed lines delay the reads of their neighbours, so they need time
+        // to replace the last window's writes in the device's queue.
+        leading |= ahead <= (sparse || flushed ? LongestLead : 1) * lead.cells;
     }
 
     void
@@ -172,6 +175,8 @@ class WindowPlan
     uint64_t window = 0;
     uint64_t stratum = 1;
     uint64_t stratumEnd = 1;
+    // Since the last window of a stratum.
+    bool flushed = false;
     uint64_t cellFlushes = 0;
     // The flushes since the last fence.
     uint64_t unfenced = 0;
