@@ -71,6 +71,8 @@ main(int argc, char **argv)
         failed = msync(a, 2 * Page, MS_ASYNC);
     else if (IS("fdatasync"))
         failed = fdatasync(second);
+    else if (IS("unmapped"))
+        failed = fsync(open("third", O_RDWR | O_CREAT, 0600));
     else if (IS("munmap"))
         failed = munmap(a, 2 * Page) || fsync(first);
     else if (IS("write"))

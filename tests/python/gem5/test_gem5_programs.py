@@ -82,9 +82,10 @@ def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushe
     assert stats["persistent_stores"] == 15
 
 
-def test_a_recording_counts_its_syncs(program):
-    command = [program("persistence/files"), "fsync"]
-    assert secnvm.trace(command, "t", engine="gem5").syncs == 2
+@pytest.mark.parametrize(("action", "syncs"), [("fsync", 2), ("unmapped", 0)])
+def test_a_recording_counts_its_syncs(program, action, syncs):
+    command = [program("persistence/files"), action]
+    assert secnvm.trace(command, "t", engine="gem5").syncs == syncs
 
 
 def test_a_shared_mapping_and_its_file_agree_as_in_linux(program, caplog):

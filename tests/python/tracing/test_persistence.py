@@ -209,7 +209,8 @@ def test_a_program_syncs_its_shared_mappings(
 
 
 @pytest.mark.parametrize(
-    ("action", "syncs"), [("msync", 1), ("async", 0), ("fsync", 2), ("sync", 1)]
+    ("action", "syncs"),
+    [("msync", 1), ("async", 0), ("fsync", 2), ("sync", 1), ("unmapped", 0)],
 )
 def test_the_summary_counts_the_calls_that_sync_a_mapping(program, action, syncs):
     assert secnvm.trace([program("files"), action], "t").syncs == syncs

@@ -98,18 +98,18 @@ PersistUnit::isSecureStore(PacketPtr pkt) const
 }
 
 bool
-PersistUnit::isIgnoredFlush(PacketPtr pkt) const
+PersistUnit::ignoresFlush(bool non_temporal) const
 {
-    return pkt->isClean() && isSecure(pkt->getAddr()) &&
-           controller.model().ignoresFlushes();
+    return !non_temporal && controller.model().ignoresFlushes();
 }
 
 // An uncached line has nothing to clean, and gem5's caches would abort on it.
 bool
 PersistUnit::stopsHere(PacketPtr pkt) const
 {
-    return isIgnoredFlush(pkt) || (pkt->isClean() && !pkt->isInvalidate() &&
-                                   pkt->req->isUncacheable());
+    return pkt->isClean() &&
+           ((isSecure(pkt->getAddr()) && ignoresFlush(false)) ||
+            (!pkt->isInvalidate() && pkt->req->isUncacheable()));
 }
 
 // The CPU no longer forwards the bytes of a store that it has sent.
@@ -133,8 +133,7 @@ PersistUnit::request(PacketPtr pkt)
         return false;
     view.noteTimedAccess();
     if (stopsHere(pkt)) {
-        if (!isIgnoredFlush(pkt))
-            reportFlush(*pkt->req);
+        reportFlush(*pkt->req);
         pending.push_back({pkt->req.get(), false, /*reported=*/true});
         pkt->makeResponse();
         answers.push({pkt});
@@ -354,7 +353,7 @@ void
 PersistUnit::reportFlush(const Request &request, bool non_temporal)
 {
     view.noteDirty(request, false);
-    if (!isSecure(request.getPaddr()))
+    if (!isSecure(request.getPaddr()) || ignoresFlush(non_temporal))
         return;
     const Addr place = request.getPaddr() - controller.start();
     if (controller.warming().active()) {
@@ -413,7 +412,7 @@ PersistUnit::flushAndFence(const SharedFiles::Lines &lines)
 void
 PersistUnit::flush(OwnFlush wanted)
 {
-    if (!wanted.nonTemporal && controller.model().ignoresFlushes())
+    if (ignoresFlush(wanted.nonTemporal))
         return;
     if (system.isTimingMode()) {
         toFlush.push(wanted);
@@ -446,7 +445,7 @@ PersistUnit::atomicAccess(PacketPtr pkt)
     Warming &warming = controller.warming();
     if (warming.active() && (pkt->isClean() || pkt->isWrite()))
         view.noteAtomicWrite(*pkt->req);
-    if (warming.active() && pkt->isClean() && !isIgnoredFlush(pkt))
+    if (warming.active() && pkt->isClean())
         reportFlush(*pkt->req);
     if (stopsHere(pkt)) {
         pkt->makeResponse();

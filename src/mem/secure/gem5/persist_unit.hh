@@ -162,7 +162,7 @@ class PersistUnit : public SimObject
     bool idle() const;
     bool isSecure(Addr addr) const;
     bool isSecureStore(PacketPtr pkt) const;
-    bool isIgnoredFlush(PacketPtr pkt) const;
+    bool ignoresFlush(bool non_temporal) const;
     bool stopsHere(PacketPtr pkt) const;
     bool waitsForFence(PacketPtr pkt) const;
 

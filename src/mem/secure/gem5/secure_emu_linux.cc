@@ -330,7 +330,7 @@ SecureEmuLinux::sync(const LinuxCall &call, SharedFiles::Span addresses,
     const SharedFiles::Lines lines = files.takeSynced(addresses, fd);
     const auto handler = syncHandlers.find(call.thread.contextId());
     if (handler != syncHandlers.end() &&
-        (!lines.empty() || files.writable(addresses)))
+        (!lines.empty() || files.writable(addresses, fd)))
         handler->second(lines);
 }
 

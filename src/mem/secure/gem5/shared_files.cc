@@ -241,11 +241,12 @@ SharedFiles::reload(ThreadContext &tc, int fd, Span places) const
 }
 
 bool
-SharedFiles::writable(Span addresses) const
+SharedFiles::writable(Span addresses, std::optional<int> fd) const
 {
     return std::any_of(mappings.begin(), mappings.end(),
                        [&](const Mapping &each) {
                            return each.file->writable &&
+                                  (!fd || each.file->id == idOf(*fd)) &&
                                   !isEmpty(overlap(each.pages, addresses));
                        });
 }

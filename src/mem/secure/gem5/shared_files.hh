@@ -54,8 +54,9 @@ class SharedFiles
     {
         return mappings.empty();
     }
-    // Whether any of these addresses shows a file that is open for writing.
-    bool writable(Span addresses) const;
+    // Whether any of these addresses shows a file that is open for writing, or
+    // with `fd` that file.
+    bool writable(Span addresses, std::optional<int> fd = std::nullopt) const;
 
     void stored(Line line);
     void flushed(Addr vaddr);
