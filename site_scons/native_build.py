@@ -93,7 +93,7 @@ def _add_module(env: Any, core: list[Any], includes: list[str]) -> None:
 
     # pip puts pybind11 in a new folder for every build, so its version stands
     # in for its path when SCons decides what is out of date.
-    flags = ["-O1", "-fvisibility=hidden", "$(", *includes, "$)"]
+    flags = ["-Og", "-fvisibility=hidden", "$(", *includes, "$)"]
     bindings = _unit(env, Path("src/python/bindings"), flags)
     env.Depends(bindings, env.Value(f"{pybind11.__version__} {sys.version}"))
 
