@@ -41,27 +41,6 @@ guarantee(const std::string &scheme, const ParamSet &params)
                     "detects"_a = promised.attackNames());
 }
 
-// A scheme may read its own parameters at any time. Those that it inherits
-// show as it is built.
-std::set<std::string>
-unreadParams(const std::vector<std::string> &schemes, ParamSet params)
-{
-    std::set<std::string> read;
-    params.reads = &read;
-    for (const std::string &scheme : schemes) {
-        nvmm::guaranteeOf(scheme, params);
-        for (const ParamSpec &own :
-             nvmm::Schemes::find("scheme", scheme, params.plugins()).params)
-            read.insert(own.name);
-    }
-    std::set<std::string> unread;
-    for (const ParamSpec &spec : nvmm::Schemes::params(params.plugins())) {
-        if (!read.count(spec.name))
-            unread.insert(spec.name);
-    }
-    return unread;
-}
-
 std::pair<double, double>
 recoverySeconds(const std::map<std::string, double> &stats,
                 const ParamSet &params)
@@ -219,7 +198,7 @@ fillNvmm(py::module_ &module)
                    return nvmm::ignoresFlushes(scheme, params.plugins());
                });
     module.def("guarantee", &guarantee);
-    module.def("unread_params", &unreadParams);
+    module.def("unread_params", &nvmm::unreadParams);
     module.def("recovery_seconds", &recoverySeconds);
     module.def("offline_attacks", [] {
         std::vector<std::string> descriptions;

@@ -36,6 +36,13 @@ def test_a_schemes_parameter_needs_a_scheme_that_reads_it(
     assert f"{name} has no effect on {other}" in caplog.text
 
 
+def test_the_size_of_an_epoch_needs_a_scheme_with_epochs(store_trace, caplog):
+    secnvm.run(store_trace([0]), "sp,o3", epoch_size=4)
+    assert "no effect" not in caplog.text
+    secnvm.run(store_trace([0]), "sp", epoch_size=4)
+    assert "epoch_size has no effect" in caplog.text
+
+
 def test_trace_ipc_needs_a_workload_that_is_no_profile(store_trace, caplog):
     both = secnvm.mix("gamess", store_trace(range(100)))
     secnvm.run(both, "sp", instructions=100, trace_ipc=1, profile_ipc=1)

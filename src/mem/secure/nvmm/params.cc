@@ -74,6 +74,25 @@ paramsFor(const std::string &scheme, ParamSet params)
     });
 }
 
+std::set<std::string>
+unreadParams(const std::vector<std::string> &schemes, ParamSet params)
+{
+    std::set<std::string> read;
+    params.reads = &read;
+    for (const std::string &scheme : schemes) {
+        guaranteeOf(scheme, params);
+        for (const ParamSpec &own :
+             Schemes::find("scheme", scheme, params.plugins()).params)
+            read.insert(own.name);
+    }
+    std::set<std::string> unread;
+    for (const ParamSpec &spec : Schemes::params(params.plugins())) {
+        if (!read.count(spec.name))
+            unread.insert(spec.name);
+    }
+    return unread;
+}
+
 std::vector<SchemeSummary>
 schemeSummaries(const Plugins &plugins)
 {

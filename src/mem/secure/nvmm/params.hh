@@ -3,6 +3,7 @@
 #ifndef SECNVM_NVMM_PARAMS_HH
 #define SECNVM_NVMM_PARAMS_HH
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,11 @@ ParamSpecs paramSpecs(const Plugins &plugins = {});
 // number for `tree_levels`. Throws InputError for parameters that are each
 // allowed but do not fit together.
 ParamSet paramsFor(const std::string &scheme, ParamSet params);
+
+// The parameters of other schemes that none of these declares, or reads while
+// it is built.
+std::set<std::string> unreadParams(const std::vector<std::string> &schemes,
+                                   ParamSet params);
 
 struct SchemeSummary
 {

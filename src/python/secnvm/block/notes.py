@@ -175,7 +175,7 @@ def _unused(load: Workload, params: ParamSet, stats: Mapping[str, _Metrics]) -> 
         note(ignored, f"on {scheme}", *ignored)
     tags = ("integrity_mode", "integrity_tag_size")
     note("integrity" not in stats, "without the scheme integrity", *tags)
-    splays = [name for name in given if name.startswith("splay_")]
+    splays = [name for name in usual if name.startswith("splay_")]
     # A plug-in's tree may splay too.
     still = stats.keys() <= block.schemes().keys() - {"dmt"}
     note(still, "without the scheme dmt", *splays)

@@ -112,15 +112,17 @@ class Job:
                 "the trace has no instructions, so ipc and ppki are given as 0; only "
                 "I lines count as instructions"
             )
-        self._point_out_unused(schemes)
+        self._point_out_unused(done.stats)
         return done.stats
 
-    def _point_out_unused(self, schemes: Sequence[str]) -> None:
+    def _point_out_unused(self, stats: Mapping[str, engines.Stats]) -> None:
         def warn(names: Sequence[str], why: str) -> None:
             unused.warn(self.params, self.plugins.default_params(), names, why)
 
-        unread = nvmm.unread_params(schemes, self.params)
+        unread = nvmm.unread_params(list(stats), self.params)
         warn(sorted(unread), f"on {', '.join(self.schemes)}")
+        if not any(each["epochs"] for each in stats.values()):
+            warn(("epoch_size", "ett_entries"), "on a run with no epochs")
         if self.params.values()["metadata_cache"] != "separate":
             warn(("counter_cache", "mac_cache", "bmt_cache"), "beside metadata_cache")
         if self.params.values()["persist_stack"]:

@@ -11,7 +11,7 @@ namespace
 // With fewer flushes to a fence, a real core would have little to overlap.
 constexpr uint64_t Bulk = 16;
 
-// Adds one to `run`, and gives the number that are in bulk only now.
+// Adds one to `run`, and gives what that adds to the count of bulk flushes.
 uint64_t
 lengthen(uint64_t &run)
 {
