@@ -60,6 +60,23 @@ TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
     EXPECT_EQ(longest_lead(5), 5U * 2);
 }
 
+TEST(WindowPlan, AFlushLengthensOnlyTheNextLead)
+{
+    WindowPlan plan(50, 100000, 4000, {2}, 1);
+    const auto next_lead = [&] {
+        unsigned lead = 0;
+        for (; plan.treatment() != Treatment::Window; plan.advance(0))
+            lead += plan.treatment() == Treatment::Lead;
+        plan.advance(0);
+        return lead;
+    };
+    while (plan.weight() < 1000)
+        next_lead();
+    plan.noteFlush();
+    EXPECT_EQ(next_lead(), 5U * 2);
+    EXPECT_EQ(next_lead(), 2U);
+}
+
 TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
 {
     WindowPlan plan(50, 100, 4000, {3}, 1);

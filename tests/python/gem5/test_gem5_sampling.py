@@ -21,7 +21,9 @@ def test_a_sampled_region_gives_the_detailed_runs_answer(program, tmp_path):
     command = [program("phases")]
     (whole,) = (each.metrics for each in run(command, "coalescing"))
     output = tmp_path / "output"
-    (record,) = run(command, "coalescing", samples=50, stdout=output, outdir=tmp_path)
+    # It flushes, so each lead is five times this.
+    options = {"samples": 50, "sample_lead": 1}
+    (record,) = run(command, "coalescing", stdout=output, outdir=tmp_path, **options)
     found = record.metrics
 
     assert output.read_bytes() == subprocess.check_output(command)
@@ -31,7 +33,7 @@ def test_a_sampled_region_gives_the_detailed_runs_answer(program, tmp_path):
         assert found[name] == pytest.approx(whole[name], abs=2), name
     for name in ("persists", "nvm_writes", "line_reads"):
         assert found[name] == pytest.approx(whole[name], rel=0.03), name
-    assert found["detailed_instructions"] < 0.6 * found["instructions"]
+    assert found["detailed_instructions"] < 0.65 * found["instructions"]
     # With only 50 short windows, the error's standard deviation over seeds is 4%.
     assert found["cycles"] == pytest.approx(whole["cycles"], rel=0.1)
     assert found["slowdown_low"] < whole["slowdown"] < found["slowdown_high"]

@@ -54,8 +54,8 @@ class SharedFiles
     {
         return mappings.empty();
     }
-    // Whether any of these addresses shows a file that is open for writing, or
-    // with `fd` that file.
+    // Whether any of these addresses shows a file that is open for writing.
+    // With `fd`, only that file counts.
     bool writable(Span addresses, std::optional<int> fd = std::nullopt) const;
 
     void stored(Line line);

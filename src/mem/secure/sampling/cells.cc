@@ -16,7 +16,8 @@ samplingParamSpecs()
             ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
                              "What is simulated in detail before each of "
                              "them, to fill the queues; up to five times as "
-                             "much where stores are sparse")};
+                             "much where stores are sparse or lines are "
+                             "flushed")};
 }
 
 WindowPlan

@@ -34,7 +34,8 @@ class WindowPlan
 {
   public:
     // Sparse stores take many cells to fill the queues. So a lead grows, up to
-    // LongestLead times its `cells`, until it has `stores`.
+    // LongestLead times its `cells`, until it has `stores`. After a flush it
+    // grows all the way.
     struct Lead
     {
         uint64_t cells = 0;
@@ -157,7 +158,7 @@ class WindowPlan
             std::sqrt(static_cast<double>(stratumEnd * usualCells)));
         stratum = std::min(2 * std::max(scale, stratumEnd) / samples,
                            stratumEnd / LeastStrata);
-        // A cell that is simulated in detail anyway may as well be measured.
+        // A cell that even the shortest lead takes may as well be measured.
         if (stratum <= lead.cells + 1)
             stratum = 1;
         window = stratumEnd + random.below(stratum);

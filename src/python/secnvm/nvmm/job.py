@@ -119,10 +119,10 @@ class Job:
         def warn(names: Sequence[str], why: str) -> None:
             unused.warn(self.params, self.plugins.default_params(), names, why)
 
-        unread = nvmm.unread_params(list(stats), self.params)
-        warn(sorted(unread), f"on {', '.join(self.schemes)}")
+        schemes = ", ".join(self.schemes)
+        warn(sorted(nvmm.unread_params(list(stats), self.params)), f"on {schemes}")
         if not any(each["epochs"] for each in stats.values()):
-            warn(("epoch_size", "ett_entries"), "on a run with no epochs")
+            warn(("epoch_size",), f"on {schemes}, where no epoch closed")
         if self.params.values()["metadata_cache"] != "separate":
             warn(("counter_cache", "mac_cache", "bmt_cache"), "beside metadata_cache")
         if self.params.values()["persist_stack"]:

@@ -134,7 +134,7 @@ class StoreDomain final : public FrontEnd
     // The cores whose open epoch has had a line evicted into the ETT's.
     unsigned evictedFrom = 0;
     // The ETT cannot tell this in a sampled run, whose warming passes it by.
-    // The seal that ends a window leaves it set, as a detailed run has none.
+    // The seal after a window leaves it set: a detailed run has no such seal.
     bool evictedSinceSeal = false;
 };
 
