@@ -72,7 +72,7 @@ Hierarchy::takeHit(const Record &record, AccessBatch &out)
         record.addr % LineBytes + record.size > LineBytes ||
         record.size > plainWidth || (write & (flushedAny | !peers.empty())))
         return false;
-    Seen &seen = lastSeen[record.addr / LineBytes % lastSeen.size()];
+    Seen &seen = slotOfLine(lastSeen, record.addr);
     if (seen.virtualLine != lineOf(record.addr) ||
         !l1.touchAt(seen.place, seen.line, write)) {
         const Addr line = lineOf(pages.translate(record.addr));

@@ -39,7 +39,7 @@ class TagArray
     uint32_t
     placeOf(Addr line)
     {
-        return hintFor(line);
+        return slotOfLine(hints, line);
     }
 
     // As touch(), but looks only in that place.
@@ -65,7 +65,7 @@ class TagArray
         }
         const Addr victim = blocks[oldest].tag;
         blocks[oldest] = {line | static_cast<Addr>(dirty), ++uses};
-        hintFor(line) = oldest;
+        slotOfLine(hints, line) = oldest;
         if (victim & Dirty)
             return lineOf(victim);
         return std::nullopt;
@@ -134,16 +134,10 @@ class TagArray
         return (powerOfTwo ? number & (sets - 1) : number % sets) * ways;
     }
 
-    uint32_t &
-    hintFor(Addr line)
-    {
-        return hints[line / LineBytes % hints.size()];
-    }
-
     [[gnu::always_inline]] Block *
     find(Addr line)
     {
-        uint32_t &hint = hintFor(line);
+        uint32_t &hint = slotOfLine(hints, line);
         return blocks[hint].holds(line) ? &blocks[hint] : search(line, hint);
     }
 

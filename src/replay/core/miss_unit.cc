@@ -20,7 +20,7 @@ MissUnit::add(const Access &access, const Addr *victims, uint64_t older_stores)
     fill.started = false;
     for (unsigned i = 0; i < access.writeBacks; i++)
         fill.victims.push_back({victims[i], older_stores});
-    alike[classOf(fill.line)]++;
+    slotOfLine(alike, fill.line)++;
     return latest[fill.line] = {&fill, fill.serial};
 }
 
@@ -82,7 +82,7 @@ MissUnit::finish(Fill &fill)
     fill.serial++;
     if (find(fill.line).fill == &fill)
         latest.erase(fill.line);
-    alike[classOf(fill.line)]--;
+    slotOfLine(alike, fill.line)--;
     if (waitingForMshr.empty())
         freeMshrs++;
     else

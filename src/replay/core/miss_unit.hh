@@ -68,8 +68,9 @@ class MissUnit
     [[gnu::always_inline]] Ticket
     find(Addr addr) const
     {
-        return __builtin_expect(alike[classOf(addr)] == 0, 1) ? Ticket()
-                                                              : search(addr);
+        return __builtin_expect(slotOfLine(alike, addr) == 0, 1)
+                   ? Ticket()
+                   : search(addr);
     }
 
     // An access needs a pending line from `when` on. `arrived` runs when it is
@@ -87,14 +88,6 @@ class MissUnit
     }
 
   private:
-    static constexpr size_t Classes = 512;
-
-    static size_t
-    classOf(Addr addr)
-    {
-        return addr / LineBytes % Classes;
-    }
-
     [[gnu::noinline]] Ticket
     search(Addr addr) const
     {
@@ -116,7 +109,7 @@ class MissUnit
     FlatMap<Ticket> latest;
     // The Fills that are pending in each class of lines, which spare most
     // accesses a search.
-    std::array<uint32_t, Classes> alike{};
+    std::array<uint32_t, 512> alike{};
     Ring<Fill *> waitingForMshr;
 };
 

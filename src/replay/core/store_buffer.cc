@@ -35,7 +35,8 @@ StoreBuffer::shift(Cycles delay)
 bool
 StoreBuffer::forwards(const Access &load) const
 {
-    for (uint64_t number = afterLatest[classOf(load.addr)]; number-- > head;) {
+    for (uint64_t number = slotOfLine(afterLatest, load.addr);
+         number-- > head;) {
         const Entry &store = entries[number];
         if ((store.addr ^ load.addr) >= LineBytes)
             continue;

@@ -124,8 +124,6 @@ class StoreBuffer
     void completeBefore(Cycles end);
 
   private:
-    static constexpr size_t Classes = 128;
-
     struct Entry
     {
         Addr addr = 0;
@@ -140,18 +138,12 @@ class StoreBuffer
         bool plain = false;
     };
 
-    static size_t
-    classOf(Addr addr)
-    {
-        return addr / LineBytes % Classes;
-    }
-
     // Field by field: the copy of a whole new Entry stalls the host.
     [[gnu::always_inline]] Entry &
     append(const Access &access, MissUnit::Ticket line)
     {
         Entry &entry = entries[tail++];
-        afterLatest[classOf(access.addr)] = tail;
+        slotOfLine(afterLatest, access.addr) = tail;
         entry.addr = access.addr;
         entry.line = line;
         entry.size = access.size;
@@ -189,7 +181,7 @@ class StoreBuffer
     Slots<LineData> bytes;
     // For each class of lines, the entries taken up to its latest. This spares
     // most loads a search.
-    std::array<uint64_t, Classes> afterLatest{};
+    std::array<uint64_t, 128> afterLatest{};
     uint64_t head = 0;
     uint64_t committed = 0;
     uint64_t tail = 0;

@@ -61,7 +61,7 @@ Sampler::takeCell(const Take &take)
         if (!access->plain) {
             work += tripsOf(*access) * TrafficWork;
             victims += access->writeBacks;
-            if (access->op == Op::Flush)
+            if (measuring && access->op == Op::Flush)
                 plan.noteFlush();
             else if (access->op == Op::Fence)
                 plan.noteFence();
@@ -70,7 +70,8 @@ Sampler::takeCell(const Take &take)
     }
     cursor = access - chunk.accesses.data();
     room = left;
-    cellStores += stores;
+    if (measuring)
+        plan.noteStores(stores);
     return instructions;
 }
 
@@ -128,7 +129,7 @@ Sampler::next(Piece &piece)
         fill(piece);
         if (room <= 0) {
             room += cellWork;
-            piece.endsWindow = plan.advance(std::exchange(cellStores, 0));
+            piece.endsWindow = plan.advance();
         } else if (piece.treatment != Treatment::Warm || chunk.endsWarmup ||
                    piece.warm.model.steps.size() >= MostSteps || !refill()) {
             break;
@@ -138,8 +139,6 @@ Sampler::next(Piece &piece)
     if (piece.endsWarmup) {
         measuring = true;
         room = cellWork;
-        cellStores = 0;
-        plan.restartCell();
     }
     return true;
 }

@@ -65,7 +65,6 @@ class Sampler
     const Addr *victims = nullptr;
     // The work that the present cell still takes.
     int64_t room;
-    uint64_t cellStores = 0;
 };
 
 } // namespace secnvm::replay

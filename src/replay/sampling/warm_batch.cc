@@ -22,7 +22,7 @@ WarmBatch::addRare(const Access &access, const Addr *victims)
         model.steps.push_back({0, WarmStep::Fence});
     for (unsigned i = 0; i < access.writeBacks; i++) {
         model.steps.push_back({victims[i], WarmStep::WriteBack});
-        slotOf(victims[i]) = None;
+        slotOfLine(dirtyLines, victims[i]) = None;
     }
 }
 

@@ -31,7 +31,8 @@ class WarmBatch
         model.stores++;
         model.persistentStores += persists;
         const Addr note = persists ? None : lineOf(access.addr);
-        if (std::exchange(slotOf(access.addr), note) == lineOf(access.addr) &&
+        if (std::exchange(slotOfLine(dirtyLines, access.addr), note) ==
+                lineOf(access.addr) &&
             !persists)
             return;
         WarmStep &step = model.steps.emplace_back();
@@ -52,11 +53,6 @@ class WarmBatch
     // No line has this address.
     static constexpr Addr None = 1;
 
-    Addr &
-    slotOf(Addr addr)
-    {
-        return dirtyLines[addr / LineBytes % dirtyLines.size()];
-    }
     void addRare(const Access &access, const Addr *victims);
 
     // Some lines that a store has left dirty which need not persist.

@@ -21,7 +21,7 @@ TEST(WindowPlan, EveryCellHasAWeightOfOneOnAverage)
     std::vector<double> mean(Cells);
     for (unsigned seed = 0; seed < Seeds; seed++) {
         WindowPlan plan(50, 100, 4000, {2}, seed);
-        for (unsigned cell = 0; cell < Cells; cell++, plan.advance(0)) {
+        for (unsigned cell = 0; cell < Cells; cell++, plan.advance()) {
             if (plan.treatment() == Treatment::Window)
                 mean[cell] += static_cast<double>(plan.weight()) / Seeds;
         }
@@ -35,7 +35,7 @@ TEST(WindowPlan, TheUsualLengthGetsAboutTheWindowsAskedFor)
 {
     WindowPlan plan(1000, 1000000, 4000, {2}, 1);
     unsigned windows = 0;
-    for (unsigned cell = 0; cell < 1000000; cell++, plan.advance(0))
+    for (unsigned cell = 0; cell < 1000000; cell++, plan.advance())
         windows += plan.treatment() == Treatment::Window;
     EXPECT_GT(windows, 1000U);
     EXPECT_LT(windows, 1250U);
@@ -50,7 +50,8 @@ TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
         for (unsigned cell = 0; cell < 100000; cell++) {
             lead = plan.treatment() == Treatment::Lead ? lead + 1 : 0;
             longest = std::max(longest, lead);
-            plan.advance(stores_in_a_cell);
+            plan.noteStores(stores_in_a_cell);
+            plan.advance();
         }
         return longest;
     };
@@ -65,9 +66,9 @@ TEST(WindowPlan, AFlushLengthensOnlyTheNextLead)
     WindowPlan plan(50, 100000, 4000, {2}, 1);
     const auto next_lead = [&] {
         unsigned lead = 0;
-        for (; plan.treatment() != Treatment::Window; plan.advance(0))
+        for (; plan.treatment() != Treatment::Window; plan.advance())
             lead += plan.treatment() == Treatment::Lead;
-        plan.advance(0);
+        plan.advance();
         return lead;
     };
     while (plan.weight() < 1000)
@@ -82,7 +83,7 @@ TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)
     WindowPlan plan(50, 100, 4000, {3}, 1);
     unsigned detailed = 3;
     unsigned warmed = 0;
-    for (unsigned cell = 0; cell < 10000; cell++, plan.advance(0)) {
+    for (unsigned cell = 0; cell < 10000; cell++, plan.advance()) {
         if (plan.treatment() == Treatment::Window) {
             EXPECT_GE(detailed, 3U);
         }
@@ -104,12 +105,12 @@ TEST(WindowPlan, ALargeSyncIsMeasuredWholeAndMovesNoOtherWindow)
             for (unsigned own = 0; own < 192 * 2000 / 4000; own++) {
                 EXPECT_EQ(synced.treatment(), Treatment::Window);
                 EXPECT_EQ(synced.weight(), 1U);
-                synced.advance(0);
+                synced.advance();
             }
         }
         EXPECT_EQ(synced.treatment(), plain.treatment());
         EXPECT_EQ(synced.weight(), plain.weight());
-        EXPECT_EQ(synced.advance(0), plain.advance(0));
+        EXPECT_EQ(synced.advance(), plain.advance());
     }
 }
 

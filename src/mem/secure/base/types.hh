@@ -120,6 +120,14 @@ lineInPage(Addr addr)
     return addr / LineBytes % LinesPerPage;
 }
 
+// The place of an address in a table that is direct-mapped by line.
+template <typename Table>
+constexpr auto &
+slotOfLine(Table &table, Addr addr)
+{
+    return table[addr / LineBytes % table.size()];
+}
+
 } // namespace secnvm
 
 #endif // SECNVM_BASE_TYPES_HH

@@ -120,7 +120,7 @@ SampleControl::committed(bool ends_instruction, bool fences,
             plan->noteFlush();
         } else if (unit.persists(*write)) {
             cellWork += secnvm::StoreWork;
-            cellStores++;
+            plan->noteStores(1);
         }
     }
     if (!ends_instruction)
@@ -180,7 +180,7 @@ SampleControl::endCell()
     if (cellWork >= 2 * params().sample_window)
         uncutWork += cellWork;
     cellWork = 0;
-    if (plan->advance(std::exchange(cellStores, 0)) && inWindow())
+    if (plan->advance() && inWindow())
         close(controller.clock().now());
 }
 

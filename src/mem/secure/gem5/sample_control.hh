@@ -109,7 +109,6 @@ class SampleControl : public SimObject
     uint64_t done = 0;
     uint64_t limit = 0;
     uint64_t cellWork = 0;
-    uint64_t cellStores = 0;
     uint64_t allWork = 0;
     // In cells that one long instruction stretched to twice their length.
     uint64_t uncutWork = 0;

@@ -243,12 +243,12 @@ SharedFiles::reload(ThreadContext &tc, int fd, Span places) const
 bool
 SharedFiles::writable(Span addresses, std::optional<int> fd) const
 {
-    return std::any_of(mappings.begin(), mappings.end(),
-                       [&](const Mapping &each) {
-                           return each.file->writable &&
-                                  (!fd || each.file->id == idOf(*fd)) &&
-                                  !isEmpty(overlap(each.pages, addresses));
-                       });
+    const FileId id = fd ? idOf(*fd) : FileId();
+    return std::any_of(
+        mappings.begin(), mappings.end(), [&](const Mapping &each) {
+            return each.file->writable && (!fd || each.file->id == id) &&
+                   !isEmpty(overlap(each.pages, addresses));
+        });
 }
 
 void

@@ -131,10 +131,12 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
                               counter.sampled != Sampled::Exact);
         }
     }
+    std::vector<double> seen(width);
     std::map<std::string_view, Total> totals;
     for (size_t index = 0; index < width; index++) {
         const Stats::Counter &counter = stats.counters[index];
-        totals[counter.name] = {weights.total(counted(index)), &counter};
+        seen[index] = weights.total(counted(index));
+        totals[counter.name] = {seen[index], &counter};
     }
 
     // A closing epoch can bring more persists than all the queues hold, and a
@@ -156,7 +158,7 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
     for (size_t index = 0; index < width; index++) {
         Stats::Counter &counter = stats.counters[index];
         if (!known(counter.sampled))
-            counter.value = rounded(weights.total(counted(index)));
+            counter.value = rounded(seen[index]);
     }
     scaleParts(stats, totals);
     std::move(histograms.begin(), histograms.end(), stats.histograms.begin());

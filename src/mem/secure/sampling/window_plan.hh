@@ -77,7 +77,12 @@ class WindowPlan
         return lead.stores;
     }
 
-    // The program's, in the present cell.
+    // The program's, in the present cell. Only stores that must persist count.
+    void
+    noteStores(uint64_t count)
+    {
+        cellStores += count;
+    }
     void
     noteFlush()
     {
@@ -91,18 +96,11 @@ class WindowPlan
         unfenced = 0;
     }
 
-    // The present cell begins here, since all before was a warm-up.
-    void
-    restartCell()
-    {
-        cellFlushes = 0;
-    }
-
-    // Ends the present cell, which had `stores` that must persist. Returns
-    // whether it was the last of a window.
+    // Ends the present cell. Returns whether it was the last of a window.
     bool
-    advance(uint64_t stores)
+    advance()
     {
+        const uint64_t stores = std::exchange(cellStores, 0);
         bool ends_window = cell == window;
         if (syncWork > 0) {
             syncWork -= std::min(syncWork, cellWork);
@@ -178,6 +176,7 @@ class WindowPlan
     uint64_t stratumEnd = 1;
     // Since the last window of a stratum.
     bool flushed = false;
+    uint64_t cellStores = 0;
     uint64_t cellFlushes = 0;
     // The flushes since the last fence.
     uint64_t unfenced = 0;

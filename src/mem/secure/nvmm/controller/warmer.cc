@@ -79,7 +79,7 @@ Warmer::sendWrites()
 void
 Warmer::write(const WarmPersist &persist)
 {
-    Tuple &tuple = tuples[persist.line / LineBytes % tuples.size()];
+    Tuple &tuple = slotOfLine(tuples, persist.line);
     if (tuple.line != persist.line)
         send(tuple);
     tuple.line = persist.line;

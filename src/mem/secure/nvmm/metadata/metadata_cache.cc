@@ -43,8 +43,8 @@ MetadataCache::insert(MetadataBlock &block)
     touch(block);
     lastInsert = uses;
     block.slot = oldest - tags.data();
-    hintFor(oldest->addr) = {};
-    hintFor(block.addr) = {block.addr, &block};
+    slotOfLine(hints, oldest->addr) = {};
+    slotOfLine(hints, block.addr) = {block.addr, &block};
     return std::exchange(*oldest, {block.addr, &block}).block;
 }
 

@@ -89,7 +89,7 @@ class MetadataCache
     MetadataBlock *
     find(Addr addr)
     {
-        Way &hint = hintFor(addr);
+        Way &hint = slotOfLine(hints, addr);
         if (hint.addr == addr)
             return hint.block;
         const Way *set = setOf(addr);
@@ -119,7 +119,7 @@ class MetadataCache
     void
     remove(const MetadataBlock &block)
     {
-        tags[block.slot] = hintFor(block.addr) = {};
+        tags[block.slot] = slotOfLine(hints, block.addr) = {};
     }
 
     void
@@ -144,12 +144,6 @@ class MetadataCache
         const uint64_t line = addr / LineBytes;
         return &tags[(sets & (sets - 1) ? line % sets : line & (sets - 1)) *
                      ways];
-    }
-
-    Way &
-    hintFor(Addr addr)
-    {
-        return hints[addr / LineBytes % hints.size()];
     }
 
     unsigned ways;
