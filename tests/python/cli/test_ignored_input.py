@@ -5,8 +5,8 @@ import pytest
 import secnvm
 
 
-@pytest.mark.parametrize("name", ["kernel_size", "profile_ipc"])
-def test_a_trace_points_out_parameters_of_other_workloads(store_trace, caplog, name):
+@pytest.mark.parametrize("name", ["kernel_size", "profile_ipc", "sample_lead"])
+def test_a_trace_points_out_parameters_of_other_runs(store_trace, caplog, name):
     trace = store_trace([0])
     usual = secnvm.run(trace, "sp")[0]
     secnvm.run(trace, "sp", params=usual.params)
@@ -20,11 +20,17 @@ def test_a_trace_points_out_parameters_of_other_workloads(store_trace, caplog, n
     [
         ("osiris_n", 8, "osiris", "sp"),
         ("update_order", "sequential", "leaf", "o3"),
+        # xts declares it, but has no tree.
+        ("update_order", "sequential", "leaf", "xts"),
+        ("epoch_size", 4, "o3", "sp"),
+        ("ett_entries", 1, "o3", "pipeline"),
+        ("flush", "explicit", "coalescing", "sp"),
+        ("persist_latency", 500, "sp", "osiris"),
         # coalescing inherits it from o3.
         ("epoch_commit", "atomic", "coalescing", "pipeline"),
     ],
 )
-def test_a_schemes_parameter_needs_a_scheme_that_reads_it(
+def test_a_parameter_needs_a_scheme_that_reads_it(
     store_trace, caplog, name, value, reader, other
 ):
     trace, params = store_trace([0, 64]), {name: value}
@@ -34,13 +40,6 @@ def test_a_schemes_parameter_needs_a_scheme_that_reads_it(
     (usual,), (changed,) = (secnvm.run(trace, other, params=p) for p in ({}, params))
     assert changed.metrics == usual.metrics
     assert f"{name} has no effect on {other}" in caplog.text
-
-
-def test_the_size_of_an_epoch_needs_a_scheme_with_epochs(store_trace, caplog):
-    secnvm.run(store_trace([0]), "sp,o3", epoch_size=4)
-    assert "no effect" not in caplog.text
-    secnvm.run(store_trace([0]), "sp", epoch_size=4)
-    assert "epoch_size has no effect" in caplog.text
 
 
 def test_trace_ipc_needs_a_workload_that_is_no_profile(store_trace, caplog):

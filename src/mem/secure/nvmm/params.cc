@@ -77,15 +77,25 @@ paramsFor(const std::string &scheme, ParamSet params)
 std::set<std::string>
 unreadParams(const std::vector<std::string> &schemes, ParamSet params)
 {
+    std::set<std::string> unread = {"epoch_size", "ett_entries", "flush"};
     std::set<std::string> read;
     params.reads = &read;
+    bool stores_persist = false;
     for (const std::string &scheme : schemes) {
         guaranteeOf(scheme, params);
-        for (const ParamSpec &own :
-             Schemes::find("scheme", scheme, params.plugins()).params)
-            read.insert(own.name);
+        const SchemeInfo &info =
+            Schemes::find("scheme", scheme, params.plugins());
+        for (const ParamSpec &own : info.params) {
+            // OrderedUpdates reads this one only if the tree gives a choice.
+            if (own.name != "update_order")
+                read.insert(own.name);
+        }
+        if (info.traits.persistency == Persistency::Epoch)
+            unread.clear();
+        stores_persist |= paramsFor(scheme, params).is("persist_on", "store");
     }
-    std::set<std::string> unread;
+    if (!stores_persist)
+        unread.insert("persist_latency");
     for (const ParamSpec &spec : Schemes::params(params.plugins())) {
         if (!read.count(spec.name))
             unread.insert(spec.name);

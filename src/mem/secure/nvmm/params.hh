@@ -20,8 +20,9 @@ ParamSpecs paramSpecs(const Plugins &plugins = {});
 // allowed but do not fit together.
 ParamSet paramsFor(const std::string &scheme, ParamSet params);
 
-// The parameters of other schemes that none of these declares, or reads while
-// it is built.
+// The parameters that cannot matter to any of these schemes: those of epochs
+// and of stores that persist, if they have none, and the schemes' parameters
+// that none declares, or reads while it is built.
 std::set<std::string> unreadParams(const std::vector<std::string> &schemes,
                                    ParamSet params);
 

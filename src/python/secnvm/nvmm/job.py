@@ -121,8 +121,8 @@ class Job:
 
         schemes = ", ".join(self.schemes)
         warn(sorted(nvmm.unread_params(list(stats), self.params)), f"on {schemes}")
-        if not any(each["epochs"] for each in stats.values()):
-            warn(("epoch_size",), f"on {schemes}, where no epoch closed")
+        if not self.samples:
+            warn(("sample_window", "sample_lead"), "without --samples")
         if self.params.values()["metadata_cache"] != "separate":
             warn(("counter_cache", "mac_cache", "bmt_cache"), "beside metadata_cache")
         if self.params.values()["persist_stack"]:

@@ -122,11 +122,11 @@ class OrderedUpdates : public PipelinedUpdates
     }
 
     explicit OrderedUpdates(const SchemeParts &parts)
-        : PipelinedUpdates(parts,
-                           parts.params.is("update_order", "sequential") &&
-                                   parts.context.organization.eager
-                               ? 1
-                               : SIZE_MAX)
+        : PipelinedUpdates(
+              parts, parts.context.organization.hashesInTurn &&
+                             parts.params.is("update_order", "sequential")
+                         ? 1
+                         : SIZE_MAX)
     {}
 
     bool
