@@ -33,7 +33,8 @@ Feeder::Feeder(TraceSource &source, const ParamSet &params,
 
 Feeder::Feeder(TraceSource &source, const ParamSet &params,
                const RunOptions &options, Shared shared)
-    : source(source, params.is("persistent", "mapped"), options.skip),
+    : source(source, params.is("persistent", "mapped"), options.skip,
+             params.is("page_map", "identity")),
       options(options), shared(std::move(shared)),
       caches(params, *this->shared.pages, *this->shared.llc),
       regions(options.skip, options.warmup, options.instructions)
@@ -87,7 +88,10 @@ Feeder::refill()
         options.progress)
         options.progress(consumed);
     cursor = 0;
-    return source.next(batch);
+    const bool more = source.next(batch);
+    for (const workloads::Alias &alias : batch.aliases)
+        shared.pages->rename(alias.home, alias.addr);
+    return more;
 }
 
 bool

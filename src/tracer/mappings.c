@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 //
 // Follows the program's shared mappings of files that it has opened for
-// writing, and the system calls that make them durable.
+// writing, and the system calls that make them durable. Each file gets a range
+// of places of its own, by which the trace knows its pages.
 
 #include "tool.h"
 
@@ -11,6 +12,7 @@
 #include "pub_tool_oset.h"
 #include "pub_tool_vki.h"
 #include "pub_tool_vkiscnums.h"
+#include "pub_tool_wordfm.h"
 #include "pub_tool_xarray.h"
 #include "workloads/trace/format.h"
 
@@ -23,20 +25,22 @@ enum
     ZeroDevice = 0x105,
 };
 
+// The places of files lie above every address, and below replay's spare ones.
+static const ULong FileBytes = 1ULL << 44;
+static const ULong FirstPlace = 1ULL << 56;
+static const ULong LastPlace = (1ULL << 63) - 1;
+
 typedef struct
 {
     Addr start;
     Addr end;
-    ULong device;
-    ULong inode;
-    // The address at which the file would begin.
-    Addr origin;
-    // An unmapped range is kept for a later fsync, until its address is
-    // reused.
-    Bool live;
+    // From an address to its place.
+    ULong shift;
 } Mapping;
 
 static XArray *mappings;
+// The first place of each file that has been mapped.
+static WordFM *places;
 // The files that the program has written to since it last gave them to fsync.
 static OSet *written;
 // A bit for each low descriptor whose next write would tell nothing new.
@@ -70,7 +74,7 @@ cutAt(Addr addr)
 }
 
 static void
-unmap(Addr start, SizeT bytes, Bool reused)
+unmap(Addr start, SizeT bytes)
 {
     Addr end = start + VG_PGROUNDUP(bytes);
     cutAt(start);
@@ -79,78 +83,18 @@ unmap(Addr start, SizeT bytes, Bool reused)
         Mapping *each = mappingAt(i);
         if (each->start < start || each->end > end)
             continue;
-        if (each->live)
-            mark(TraceMarkUnmapped, each->start, each->end);
-        each->live = False;
-        if (reused)
-            VG_(removeIndexXA)(mappings, i);
+        mark(TraceMarkUnmapped, each->start, each->end);
+        VG_(removeIndexXA)(mappings, i);
     }
-}
-
-// PMDK maps the page of a pool's header twice, but keeps no data there.
-static Bool
-sharesPages(const Mapping *a, const Mapping *b)
-{
-    return a->device == b->device && a->inode == b->inode &&
-           VG_MAX(a->start - a->origin, b->start - b->origin) + VKI_PAGE_SIZE <
-               VG_MIN(a->end - a->origin, b->end - b->origin);
 }
 
 static void
-map(Addr start, SizeT bytes, ULong device, ULong inode, Addr offset)
+map(Addr start, SizeT bytes, ULong place)
 {
-    Mapping mapping = {start,          start + VG_PGROUNDUP(bytes),
-                       device,         inode,
-                       start - offset, True};
-    Mapping *each = NULL;
-    for (Word i = 0; (each = mappingAt(i)); i++) {
-        if (each->live && sharesPages(each, &mapping))
-            noteUnseen(UnseenSecondMapping);
-    }
+    Mapping mapping = {start, start + VG_PGROUNDUP(bytes), place - start};
     VG_(addToXA)(mappings, &mapping);
+    recordMarker(TraceMarkPlace, place, 0);
     mark(TraceMarkMapped, mapping.start, mapping.end);
-}
-
-static void
-afterMmap(Addr start, SizeT bytes, UWord flags, Int fd, Addr offset)
-{
-    struct vg_stat file;
-    unmap(start, bytes, True);
-    // MAP_SHARED_VALIDATE has the bit of MAP_SHARED.
-    if ((flags & VKI_MAP_SHARED) && !(flags & VKI_MAP_ANONYMOUS) &&
-        (VG_(fcntl)(fd, VKI_F_GETFL, 0) & VKI_O_ACCMODE) == VKI_O_RDWR &&
-        VG_(fstat)(fd, &file) == 0 && file.rdev != ZeroDevice)
-        map(start, bytes, file.dev, file.ino, offset);
-}
-
-static void
-afterMremap(Addr from, SizeT old_bytes, Addr to, SizeT bytes)
-{
-    Mapping moved = {0};
-    Mapping *each = NULL;
-    for (Word i = 0; (each = mappingAt(i)); i++) {
-        if (each->live && each->start <= from && from < each->end)
-            moved = *each;
-    }
-    unmap(from, old_bytes, False);
-    unmap(to, bytes, True);
-    if (moved.live)
-        map(to, bytes, moved.device, moved.inode, from - moved.origin);
-}
-
-// Syncs what is mapped from `start` to `end`, of `file` if that is given.
-static void
-sync(Addr start, Addr end, const struct vg_stat *file)
-{
-    Bool recorded = False;
-    Mapping *each = NULL;
-    for (Word i = 0; (each = mappingAt(i)); i++) {
-        if (each->start < end && start < each->end &&
-            (!file || (each->device == file->dev && each->inode == file->ino)))
-            recorded |= mark(TraceMarkSync, VG_MAX(start, each->start),
-                             VG_MIN(end, each->end));
-    }
-    recorder.syncs += recorded;
 }
 
 static UWord
@@ -159,14 +103,81 @@ keyOf(const struct vg_stat *file)
     return file->ino ^ (file->dev << 40);
 }
 
+// It is 0 if the file has never been mapped.
+static UWord
+placeOf(const struct vg_stat *file)
+{
+    UWord place = 0;
+    VG_(lookupFM)(places, NULL, &place, keyOf(file));
+    return place;
+}
+
+static void
+afterMmap(Addr start, SizeT bytes, UWord flags, Int fd, Addr offset)
+{
+    struct vg_stat file;
+    unmap(start, bytes);
+    // MAP_SHARED_VALIDATE has the bit of MAP_SHARED.
+    if (!(flags & VKI_MAP_SHARED) || (flags & VKI_MAP_ANONYMOUS) ||
+        (VG_(fcntl)(fd, VKI_F_GETFL, 0) & VKI_O_ACCMODE) != VKI_O_RDWR ||
+        VG_(fstat)(fd, &file) != 0 || file.rdev == ZeroDevice)
+        return;
+    if (!placeOf(&file))
+        VG_(addToFM)
+    (places, keyOf(&file), FirstPlace + recorder.files++ * FileBytes);
+    if (placeOf(&file) > LastPlace || offset + bytes > FileBytes)
+        noteUnseen(UnseenPlace);
+    map(start, bytes, placeOf(&file) + offset);
+}
+
+static void
+afterMremap(Addr from, SizeT old_bytes, Addr to, SizeT bytes)
+{
+    ULong place = 0;
+    Mapping *each = NULL;
+    for (Word i = 0; (each = mappingAt(i)); i++) {
+        if (each->start <= from && from < each->end)
+            place = from + each->shift;
+    }
+    unmap(from, old_bytes);
+    unmap(to, bytes);
+    if (place)
+        map(to, bytes, place);
+}
+
+static void
+afterMsync(Addr start, Addr end)
+{
+    Bool recorded = False;
+    Mapping *each = NULL;
+    for (Word i = 0; (each = mappingAt(i)); i++) {
+        if (each->start < end && start < each->end)
+            recorded |=
+                mark(TraceMarkSync, VG_MAX(start, each->start) + each->shift,
+                     VG_MIN(end, each->end) + each->shift);
+    }
+    recorder.syncs += recorded;
+}
+
 static void
 afterFsync(UInt fd)
 {
     struct vg_stat file;
     if (VG_(fstat)(fd, &file) != 0)
         return;
-    sync(0, ~0UL, &file);
+    if (placeOf(&file))
+        recorder.syncs +=
+            recordMarker(TraceMarkSync, placeOf(&file), FileBytes);
     if (VG_(OSetWord_Remove)(written, keyOf(&file)))
+        noteUnseen(UnseenSyncedWrite);
+}
+
+static void
+afterSync(void)
+{
+    if (recorder.files > 0)
+        recorder.syncs += mark(TraceMarkSync, FirstPlace, LastPlace);
+    if (VG_(OSetWord_Size)(written) > 0)
         noteUnseen(UnseenSyncedWrite);
 }
 
@@ -190,13 +201,21 @@ afterWrite(UInt fd)
     noted |= bit;
 }
 
-// A new file may have the inode of one that was written and deleted.
+// A new file may have the inode of one that was deleted.
 static void
 afterOpen(UInt fd)
 {
     struct vg_stat file;
-    if (VG_(fstat)(fd, &file) == 0 && VKI_S_ISREG(file.mode) && file.size == 0)
-        VG_(OSetWord_Remove)(written, keyOf(&file));
+    if (VG_(fstat)(fd, &file) != 0 || !VKI_S_ISREG(file.mode) ||
+        file.size != 0)
+        return;
+    VG_(OSetWord_Remove)(written, keyOf(&file));
+    Mapping *each = NULL;
+    for (Word i = 0; (each = mappingAt(i)); i++) {
+        if (each->start + each->shift - placeOf(&file) < FileBytes)
+            return;
+    }
+    VG_(delFromFM)(places, NULL, NULL, keyOf(&file));
 }
 
 static void
@@ -207,7 +226,7 @@ afterKernelStore(CorePart part, ThreadId tid, Addr start, SizeT bytes)
         return;
     Mapping *each = NULL;
     for (Word i = 0; (each = mappingAt(i)); i++) {
-        if (each->live && each->start < start + bytes && start < each->end)
+        if (each->start < start + bytes && start < each->end)
             noteUnseen(UnseenKernelStore);
     }
 }
@@ -216,6 +235,7 @@ void
 trackMappings(void)
 {
     mappings = VG_(newXA)(VG_(malloc), "mappings", VG_(free), sizeof(Mapping));
+    places = VG_(newFM)(VG_(malloc), "places", VG_(free), NULL);
     written = VG_(OSetWord_Create)(VG_(malloc), "written", VG_(free));
     VG_(track_post_mem_write)(afterKernelStore);
     // This also tells a reader that the trace shows mappings.
@@ -230,14 +250,14 @@ followMappings(UInt number, const UWord *args, UWord result)
         afterMmap(result, args[1], args[3], args[4], args[5]);
         break;
     case __NR_munmap:
-        unmap(args[0], args[1], False);
+        unmap(args[0], args[1]);
         break;
     case __NR_mremap:
         afterMremap(args[0], args[1], result, args[2]);
         break;
     case __NR_msync:
         if (args[2] & MsSync)
-            sync(args[0], args[0] + VG_PGROUNDUP(args[1]), NULL);
+            afterMsync(args[0], args[0] + VG_PGROUNDUP(args[1]));
         break;
     case __NR_fsync:
     case __NR_fdatasync:
@@ -245,9 +265,7 @@ followMappings(UInt number, const UWord *args, UWord result)
         break;
     case __NR_sync:
     case __NR_syncfs:
-        sync(0, ~0UL, NULL);
-        if (VG_(OSetWord_Size)(written) > 0)
-            noteUnseen(UnseenSyncedWrite);
+        afterSync();
         break;
     case __NR_open:
     case __NR_openat:

@@ -49,6 +49,7 @@ static const struct
     {&state, sizeof(state)},
     {&region, sizeof(region)},
     {&recorder.executed, sizeof(recorder.executed)},
+    {&recorder.files, sizeof(recorder.files)},
     {&encoder.totals, sizeof(encoder.totals)},
     {&encoder.checksum, sizeof(encoder.checksum)},
 };
@@ -276,7 +277,7 @@ void
 noteUnseen(Unseen what)
 {
     // A mapping outlasts the skip.
-    if (recorder.executed > recorder.skip || what == UnseenSecondMapping)
+    if (recorder.executed > recorder.skip || what == UnseenPlace)
         state.unseen |= 1 << what;
 }
 

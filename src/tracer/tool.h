@@ -29,6 +29,8 @@ typedef struct
     ULong loads;
     // Recorded system calls that synced one mapping or more.
     ULong syncs;
+    // Those that have been mapped.
+    ULong files;
     // Whether code is translated to record, or only to count.
     Bool recording;
     Bool values;
@@ -67,7 +69,7 @@ typedef enum
 {
     UnseenSyncedWrite,
     UnseenKernelStore,
-    UnseenSecondMapping,
+    UnseenPlace,
 } Unseen;
 
 void noteUnseen(Unseen what);

@@ -117,8 +117,11 @@ splitThreads(workloads::TraceSource &source, const ParamSet &params,
              const py::object &progress)
 {
     const workloads::SplitOptions options{params.is("persistent", "mapped"),
-                                          skip, warmup, instructions,
-                                          progressHook(progress)};
+                                          skip,
+                                          warmup,
+                                          instructions,
+                                          progressHook(progress),
+                                          params.is("page_map", "identity")};
     const py::gil_scoped_release unlock;
     std::deque<std::ofstream> files;
     std::vector<workloads::TraceWriter> writers;

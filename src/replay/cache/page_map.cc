@@ -41,9 +41,26 @@ PageMap::frameOf(Addr addr)
                                      : frames.size();
     frames[page] = frame;
     if (listsPages)
-        newPages.push_back(
-            {page * PageBytes, (firstFrame + frame) * PageBytes});
+        list(page, frame);
     return frame;
+}
+
+void
+PageMap::rename(Addr addr, Addr name)
+{
+    if (!listsPages)
+        return;
+    names[pageNumber(addr)] = name;
+    if (const uint64_t *frame = frames.find(pageNumber(addr)))
+        list(pageNumber(addr), *frame);
+}
+
+void
+PageMap::list(uint64_t page, uint64_t frame)
+{
+    const Addr *name = names.find(page);
+    newPages.push_back(
+        {name ? *name : page * PageBytes, (firstFrame + frame) * PageBytes});
 }
 
 uint64_t

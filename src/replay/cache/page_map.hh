@@ -37,6 +37,9 @@ class PageMap
         return entry.base + addr % PageBytes;
     }
 
+    // The page at `addr` is to be handed over as the program's page `name`.
+    void rename(Addr addr, Addr name);
+
     // Hands over the pages mapped since the last call, with `functional`.
     void
     takeNewPages(std::vector<Mapping> &out)
@@ -53,6 +56,7 @@ class PageMap
     };
 
     uint64_t frameOf(Addr addr);
+    void list(uint64_t page, uint64_t frame);
     uint64_t drawFrame();
     uint64_t ownFrame(Addr addr) const;
 
@@ -65,6 +69,7 @@ class PageMap
     bool shuffle;
     bool listsPages;
     std::vector<Mapping> newPages;
+    FlatMap<Addr> names;
     Random random;
     FlatMap<uint64_t> frames;
     // The entries of a Fisher-Yates shuffle of all frames that have moved.

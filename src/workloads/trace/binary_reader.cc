@@ -32,7 +32,8 @@ static_assert(int(Marker::Kind::Sync) == TraceMarkSync &&
               int(Marker::Kind::Unmapped) == TraceMarkUnmapped &&
               int(Marker::Kind::Thread) == TraceMarkThread &&
               int(Marker::Kind::Release) == TraceMarkRelease &&
-              int(Marker::Kind::Acquire) == TraceMarkAcquire);
+              int(Marker::Kind::Acquire) == TraceMarkAcquire &&
+              int(Marker::Kind::Place) == TraceMarkPlace);
 
 template <typename T>
 T
@@ -102,6 +103,7 @@ class BinaryReader final : public TraceReader
         }
         batch.values.clear();
         batch.markers.clear();
+        batch.aliases.clear();
         decode(batch);
         return true;
     }
@@ -268,7 +270,7 @@ class BinaryReader final : public TraceReader
                                              *data == TraceClflush));
         case TraceFieldRemark:
             if (bytes != TraceMarkerBytes ||
-                Marker::Kind(*data) > Marker::Kind::Acquire)
+                Marker::Kind(*data) > Marker::Kind::Place)
                 return true;
             [[fallthrough]];
         case TraceFieldMarker:

@@ -100,6 +100,7 @@ enum
     TraceMarkThread,
     TraceMarkRelease,
     TraceMarkAcquire,
+    TraceMarkPlace,
 };
 
 typedef struct

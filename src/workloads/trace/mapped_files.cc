@@ -4,19 +4,34 @@ namespace secnvm::workloads
 {
 
 void
+MappedFiles::map(Addr addr, uint64_t bytes, Addr place)
+{
+    ranges.set(addr, bytes, true);
+    homes.show(addr, bytes, place);
+}
+
+void
+MappedFiles::unmap(Addr addr, uint64_t bytes)
+{
+    ranges.set(addr, bytes, false);
+    homes.show(addr, bytes, addr);
+}
+
+void
 MappedFiles::note(const Record &record)
 {
     if (record.op == Op::Flush)
-        forget(record.addr);
-    if (record.op != Op::Store || !ranges.holds(record.addr))
+        forget(homes.placeOf(record.addr));
+    if (record.op != Op::Store || !ranges.at(record.addr))
         return;
     const Addr last = lineOf(record.addr + (record.size - 1));
     for (Addr line = lineOf(record.addr); line != last + LineBytes;
          line += LineBytes) {
+        const Addr place = homes.placeOf(line);
         if (record.flags & Record::NonTemporal)
-            forget(line);
+            forget(place);
         else
-            written[pageNumber(line)] |= uint64_t(1) << lineInPage(line);
+            written[pageNumber(place)] |= uint64_t(1) << lineInPage(place);
     }
 }
 
@@ -35,18 +50,18 @@ MappedFiles::takeWritten(Addr first, Addr last)
         if (line > last)
             break;
         forget(line);
-        return line;
+        return homes.homeAt(line);
     }
     return std::nullopt;
 }
 
 void
-MappedFiles::forget(Addr addr)
+MappedFiles::forget(Addr place)
 {
-    const auto page = written.find(pageNumber(addr));
+    const auto page = written.find(pageNumber(place));
     if (page == written.end())
         return;
-    page->second &= ~(uint64_t(1) << lineInPage(addr));
+    page->second &= ~(uint64_t(1) << lineInPage(place));
     if (page->second == 0)
         written.erase(page);
 }

@@ -7,8 +7,7 @@
 #include <map>
 #include <optional>
 
-#include "workloads/trace/range_set.hh"
-#include "workloads/trace/record.hh"
+#include "workloads/trace/page_homes.hh"
 
 namespace secnvm::workloads
 {
@@ -16,19 +15,26 @@ namespace secnvm::workloads
 class MappedFiles
 {
   public:
+    explicit MappedFiles(bool in_place) : homes(in_place) {}
+
+    PageHomes homes;
+
     // A line stays written when it is unmapped, since fsync can still reach
     // it.
-    RangeSet ranges;
+    void map(Addr addr, uint64_t bytes, Addr place);
+    void unmap(Addr addr, uint64_t bytes);
 
     void note(const Record &record);
 
-    // Takes out the lowest written line from that of `first` to `last`.
+    // Takes out the lowest written line from the place `first` to `last`, and
+    // gives its home.
     std::optional<Addr> takeWritten(Addr first, Addr last);
 
   private:
-    void forget(Addr addr);
+    void forget(Addr place);
 
-    // A bit for each line, by page. No entry is 0.
+    RangeMap<bool> ranges;
+    // A bit for each line, by the page of its place. No entry is 0.
     std::map<uint64_t, uint64_t> written;
 };
 

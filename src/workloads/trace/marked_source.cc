@@ -102,15 +102,18 @@ MarkedSource::pass(size_t last, Batch &out)
         if (record.op == Op::Store && restricted) {
             if (mappedOnly && !showsMappings)
                 throw InputError(lacksMappings(name()));
-            const bool persists = persistent.holds(record.addr);
+            const bool persists = persistent.at(record.addr);
             record.flags &= ~Record::Stack;
             record.flags |= persists ? 0 : Record::Stack;
             source.findings.storedAny |= mappedOnly && !skipped;
             source.findings.storedPersistent |= persists && !skipped;
         }
-        if (mappedAny && !skipped)
+        if (mappedAny && !skipped) {
             files.note(record);
-        out.records.push_back(record);
+            files.homes.add(record, out);
+        } else {
+            out.records.push_back(record);
+        }
     }
     if (out.records.size() == before)
         return;
@@ -144,12 +147,19 @@ MarkedSource::apply(const Marker &marker, Batch &out)
     case Marker::Kind::Volatile:
         persistent.set(marker.addr, marker.bytes, false);
         break;
+    case Marker::Kind::Place:
+        place = marker.addr;
+        break;
     case Marker::Kind::Mapped:
     case Marker::Kind::Unmapped: {
         const bool mapped = marker.kind == Marker::Kind::Mapped;
         showsMappings = true;
         mappedAny |= mapped;
-        files.ranges.set(marker.addr, marker.bytes, mapped);
+        if (mapped)
+            files.map(marker.addr, marker.bytes,
+                      std::exchange(place, {}).value_or(marker.addr));
+        else
+            files.unmap(marker.addr, marker.bytes);
         if (mappedOnly)
             persistent.set(marker.addr, marker.bytes, mapped);
         break;
@@ -166,17 +176,24 @@ MarkedSource::apply(const Marker &marker, Batch &out)
     case Marker::Kind::Thread:
         thread = marker.addr;
         source.findings.longTurns |= marker.bytes != 0;
-        [[fallthrough]];
+        passOn(marker, out);
+        break;
     case Marker::Kind::Release:
     case Marker::Kind::Acquire:
-        if (keepsThreads &&
-            (passing() || marker.kind == Marker::Kind::Thread)) {
-            out.markers.push_back(marker);
-            out.markers.back().record = out.records.size();
-            out.records.emplace_back();
-        }
+        if (keepsThreads && passing())
+            passOn({marker.kind, files.homes.homeOf(marker.addr, out)}, out);
         break;
     }
+}
+
+void
+MarkedSource::passOn(Marker marker, Batch &out) const
+{
+    if (!keepsThreads)
+        return;
+    marker.record = out.records.size();
+    out.markers.push_back(marker);
+    out.records.emplace_back();
 }
 
 bool

@@ -1,8 +1,9 @@
 // Applies a source's markers. It gives only the records of the region of
 // interest, and turns a sync into flushes and a fence. Once a range has been
 // marked persistent, or with `mapped_only`, a store has the Stack flag exactly
-// if its first byte lies outside the persistent ranges. A source without
-// markers passes through unchanged.
+// if its first byte lies outside the persistent ranges. Each address is
+// replaced by its page's home. A source without markers passes through
+// unchanged.
 
 #ifndef SECNVM_WORKLOADS_TRACE_MARKED_SOURCE_HH
 #define SECNVM_WORKLOADS_TRACE_MARKED_SOURCE_HH
@@ -22,11 +23,11 @@ class MarkedSource final : public TraceSource
   public:
     // `mapped_only` is persistent=mapped. The caller will drop the first
     // `skip` instructions, so no sync flushes what they wrote. This keeps
-    // source.findings up to date.
+    // source.findings up to date. `in_place` is page_map=identity.
     explicit MarkedSource(TraceSource &source, bool mapped_only = false,
-                          uint64_t skip = 0)
+                          uint64_t skip = 0, bool in_place = false)
         : source(source), mappedOnly(mapped_only), skipLeft(skip),
-          restricted(mapped_only)
+          restricted(mapped_only), files(in_place)
     {}
 
     // Passes on the markers of threads, each on a record of its own.
@@ -67,6 +68,7 @@ class MarkedSource final : public TraceSource
     bool skipsAll(const Batch &batch);
     bool skips(const Record &record);
     void apply(const Marker &marker, Batch &out);
+    void passOn(Marker marker, Batch &out) const;
     // Returns false if `out` is full first.
     bool finishSync(Batch &out);
 
@@ -85,10 +87,11 @@ class MarkedSource final : public TraceSource
 
     // Whether only `persistent` persists.
     bool restricted;
-    RangeSet persistent;
+    RangeMap<bool> persistent;
     bool showsMappings = false;
     bool mappedAny = false;
     MappedFiles files;
+    std::optional<Addr> place;
     bool keepsThreads = false;
     uint64_t thread = 0;
 };

@@ -99,7 +99,7 @@ struct Marker
         // Stores to the `bytes` from `addr` must persist, or no longer must.
         Persistent,
         Volatile,
-        // msync or its kin, on that range.
+        // msync or its kin, on that range of places.
         Sync,
         // The range becomes a shared mapping of a file, or is none any more.
         Mapped,
@@ -111,6 +111,9 @@ struct Marker
         // its next Acquire, or load, of `addr`.
         Release,
         Acquire,
+        // The next range that is Mapped shows what lies at the place `addr`.
+        // Without this, a range's place is its address.
+        Place,
     };
 
     Kind kind = Kind::RegionBegin;
@@ -120,11 +123,19 @@ struct Marker
     uint32_t record = 0;
 };
 
+// From here on, `home` stands in the records for the program's page `addr`.
+struct Alias
+{
+    Addr addr = 0;
+    Addr home = 0;
+};
+
 struct Batch
 {
     std::vector<Record> records;
     std::vector<uint8_t> values;
     std::vector<Marker> markers;
+    std::vector<Alias> aliases;
 
     void
     clear()
@@ -132,6 +143,7 @@ struct Batch
         records.clear();
         values.clear();
         markers.clear();
+        aliases.clear();
     }
 };
 

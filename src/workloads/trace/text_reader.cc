@@ -188,9 +188,7 @@ class TextReader final : public TraceReader
             mark(readRegionEdge(), batch);
             return true;
         case 'p':
-            mark(readMarkedRange(Marker::Kind::Persistent,
-                                 Marker::Kind::Mapped),
-                 batch);
+            readPersistent(batch);
             return true;
         case 'v':
             mark(readMarkedRange(Marker::Kind::Volatile,
@@ -283,6 +281,22 @@ class TextReader final : public TraceReader
             lines.fail("bad thread " + quote(text) +
                        "; expected a whole number");
         return {Marker::Kind::Thread, *number};
+    }
+
+    void
+    readPersistent(Batch &batch)
+    {
+        const Marker marker =
+            readMarkedRange(Marker::Kind::Persistent, Marker::Kind::Mapped);
+        if (std::string_view after = rest;
+            marker.kind == Marker::Kind::Mapped && !takeField(after).empty()) {
+            const Addr place = readAddress();
+            if ((place | marker.addr | marker.bytes) % PageBytes != 0)
+                lines.fail("a mapping with a place must be of whole pages, "
+                           "of 4096 bytes each");
+            mark({Marker::Kind::Place, place}, batch);
+        }
+        mark(marker, batch);
     }
 
     // The word `mapped` may follow the range, and make it of the other kind.

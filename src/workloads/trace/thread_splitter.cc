@@ -36,7 +36,8 @@ class Splitter
     void
     run()
     {
-        MarkedSource marked(source, options.mappedOnly, options.skip);
+        MarkedSource marked(source, options.mappedOnly, options.skip,
+                            options.inPlace);
         marked.keepThreadMarkers();
         source.findings.cores = cores.size();
         for (Batch batch; !ended() && marked.next(batch);) {

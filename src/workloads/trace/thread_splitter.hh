@@ -29,6 +29,8 @@ struct SplitOptions
     uint64_t instructions = 0;
     // Called often, with the instructions consumed so far. It may throw.
     std::function<void(uint64_t)> progress;
+    // page_map=identity.
+    bool inPlace = false;
 };
 
 // Finishes the writers. Throws InputError or RunError.

@@ -32,6 +32,7 @@ fill(volatile char *start, int lines)
         start[64 * i] = 1;
 }
 
+#define FREE ((void *)0x300000000)
 #define IS(name) (strcmp(argv[1], name) == 0)
 
 int
@@ -65,8 +66,13 @@ main(int argc, char **argv)
     if (IS("msync"))
         failed = msync(a + Page, 1, MS_SYNC) || msync(copy, Page, MS_SYNC);
     else if (IS("move"))
-        failed = msync(mremap(a, 2 * Page, 4 * Page, MREMAP_MAYMOVE), 4 * Page,
-                       MS_SYNC);
+        failed = msync(
+            mremap(a, 2 * Page, 4 * Page, MREMAP_MAYMOVE | MREMAP_FIXED, FREE),
+            4 * Page, MS_SYNC);
+    else if (IS("reuse_address"))
+        failed = mmap(a, 2 * Page, Access,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != a ||
+                 fsync(first);
     else if (IS("async"))
         failed = msync(a, 2 * Page, MS_ASYNC);
     else if (IS("fdatasync"))

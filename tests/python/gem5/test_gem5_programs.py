@@ -73,6 +73,7 @@ def test_a_non_temporal_store_persists_with_no_flush(program, name, persists, ca
         ("munmap", 8),
         ("move", 8),
         ("twice", 8),
+        ("reuse_address", 8),
     ],
 )
 def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushed):
@@ -80,6 +81,22 @@ def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushe
     stats = run(command, "secure_wb", {"persistent": "mapped"})
     assert stats["nvm_writes_data"] == flushed
     assert stats["persistent_stores"] == 15
+
+
+@pytest.mark.parametrize(
+    ("way", "wear"), [("file", 1), ("window", 1), ("same", 8), ("moving", 8)]
+)
+def test_a_page_of_a_file_is_one_memory_wherever_it_is_mapped(program, way, wear):
+    command = [program("persistence/segments"), way]
+    stats = run(command, "secure_wb", stdout=Path("output"))
+    assert (stats["nvm_writes_data"], stats["wear_data"]) == (8 * 16, wear)
+    assert Path("output").read_bytes() == subprocess.check_output(command)
+
+
+@pytest.mark.parametrize("way", ["window", "same", "moving"])
+def test_a_recording_says_that_it_cannot_follow_a_page(program, way, caplog):
+    secnvm.trace([program("persistence/segments"), way], "t", engine="gem5")
+    assert ("record it under Valgrind" in caplog.text) == (way != "same")
 
 
 @pytest.mark.parametrize(("action", "syncs"), [("fsync", 2), ("unmapped", 0)])

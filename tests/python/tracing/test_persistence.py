@@ -140,6 +140,8 @@ def test_mapped_is_refused_where_no_mapping_can_be_seen(workload):
         ("L 64 8 nt", "t:1: unexpected 'nt'"),
         ("C 64 clflush clflushopt", "t:1: unexpected 'clflushopt'"),
         ("Y 64 8 mapped", "t:1: unexpected 'mapped'"),
+        ("P 64 4096 mapped 8192", "t:1: a mapping with a place must be of whole pages"),
+        ("V 0 4096 mapped 8192", "t:1: unexpected '8192'"),
         ("I 1;Y 64 8", "before any file is mapped"),
     ],
 )
@@ -193,7 +195,9 @@ def test_a_flush_that_evicts_takes_as_long_as_in_gem5(program, kind, in_gem5):
         ("dsync", 0, 15),
         ("read", 0, 15),
         ("futex", 0, 15),
-        ("twice", 0, 15),
+        ("twice", 8, 15),
+        ("move", 8, 15),
+        ("reuse_address", 8, 15),
     ],
 )
 def test_a_program_syncs_its_shared_mappings(
@@ -205,7 +209,39 @@ def test_a_program_syncs_its_shared_mappings(
     synced = action in ("write", "reopen", "dup", "sync", "dsync")
     assert ("writes with system calls" in caplog.text) == synced
     assert ("such as read" in caplog.text) == (action == "read")
-    assert ("pages of a file twice" in caplog.text) == (action == "twice")
+
+
+@pytest.mark.parametrize(
+    ("way", "wear"), [("file", 1), ("window", 1), ("same", 8), ("moving", 8)]
+)
+def test_a_page_of_a_file_is_one_memory_wherever_it_is_mapped(program, way, wear):
+    metrics = measure([program("segments"), way])
+    assert (metrics["nvm_writes_data"], metrics["wear_data"]) == (8 * 16, wear)
+
+
+def test_an_access_may_cross_into_a_page_that_was_mapped_elsewhere():
+    text = "P 0x9000 4096 mapped 0x101000;I 1;S 0x9000 8;P 0 8KiB mapped 0x100000;"
+    metrics = measure(text + "I 1;S 0xffc 8;L 0xffc 8;Y 0x100000 8KiB")
+    assert metrics["llc_misses"] == metrics["nvm_writes_data"] == 2
+
+
+def test_memory_that_takes_a_files_address_is_another_unless_frames_are_fixed():
+    text = "P 0 4096 mapped 0x100000;I 1;S 0 8;V 0 4096 mapped;I 1;L 0 8;Y 0x100000 64"
+    for page_map, misses in (("first_touch", 2), ("identity", 1)):
+        metrics = measure(text, page_map=page_map)
+        assert (metrics["llc_misses"], metrics["nvm_writes_data"]) == (misses, 1)
+
+
+def test_a_dump_shows_each_page_where_it_was_mapped_last():
+    Path("t").write_text(
+        "P 0x1000 4096 mapped 0x100000\nI 1\nS 0x1000 1 value=1\n"
+        "P 0x1000 4096 mapped 0x200000\nI 1\nS 0x1000 1 value=2\n"
+        "P 0x1000 4096 mapped 0x300000\nI 1\nS 0x1000 1 value=3\n"
+        "P 0x5000 4096 mapped 0x100000\nI 1\nS 0x5001 1 value=4\n"
+    )
+    secnvm.crash("./t", "sp", at="1M", dump="image")
+    image = secnvm.MemoryImage("image")
+    assert (image.read(0x1000, 2), image.read(0x5000, 2)) == (b"\3\0", b"\1\4")
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,14 @@ CoreView::noteDirty(const Request &request, bool dirty)
     }
 }
 
+bool
+CoreView::inSharedFile(const Request &request) const
+{
+    return workload && request.hasVaddr() &&
+           workload->filesOf(*current->getContext(0))
+               .writable({request.getVaddr(), request.getVaddr() + 1});
+}
+
 void
 CoreView::checkVolatile(const Request &request) const
 {

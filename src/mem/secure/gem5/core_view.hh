@@ -79,6 +79,7 @@ class CoreView
     // Whether a request of this CPU need not persist: it is on a stack, or
     // outside the ranges that the program has marked.
     bool onStack(const Request &request) const;
+    bool inSharedFile(const Request &request) const;
 
   private:
     void committed(const StaticInst &inst, const Request *write);

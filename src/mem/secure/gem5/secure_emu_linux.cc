@@ -176,6 +176,7 @@ SecureEmuLinux::syscall(ThreadContext *tc)
         cloned = true;
     } else if (call.kind == LinuxCall::Open &&
                hostFile(call, call.result()) >= 0) {
+        space->files.opened(hostFile(call, call.result()));
         const auto entry = (*process.fds)[int(call.result())];
         if (auto file = std::dynamic_pointer_cast<FileFDEntry>(entry))
             opened.insert(file->getFileName());

@@ -71,8 +71,7 @@ Span
 SharedFiles::Mapping::placesOf(Span addresses) const
 {
     const Span shown = overlap(addresses, pages);
-    return {shown.first - pages.first + offset,
-            shown.second - pages.first + offset};
+    return {placeOf(shown.first), placeOf(shown.second)};
 }
 
 Span
@@ -83,10 +82,33 @@ SharedFiles::Mapping::addressesOf(Span places) const
             shown.second - offset + pages.first};
 }
 
+// A new file may have the inode of one that was deleted.
+void
+SharedFiles::opened(int fd)
+{
+    struct stat status = {};
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        status.st_size == 0 && !writable(Everything, fd))
+        known.erase(idOf(fd));
+}
+
+const SharedFiles::Mapping *
+SharedFiles::find(Span addresses) const
+{
+    for (const Mapping &mapping : mappings) {
+        if (!isEmpty(overlap(mapping.pages, addresses)))
+            return &mapping;
+    }
+    return nullptr;
+}
+
 void
 SharedFiles::map(ThreadContext &tc, Span pages, int fd, uint64_t offset)
 {
-    add(tc, {pages, offset, std::make_shared<File>(fd)});
+    std::shared_ptr<Kept> &kept = known[idOf(fd)];
+    if (!kept)
+        kept = all.emplace_back(std::make_shared<Kept>());
+    add(tc, {pages, offset, std::make_shared<File>(fd), kept});
 }
 
 void
@@ -94,7 +116,7 @@ SharedFiles::add(ThreadContext &tc, const Mapping &mapping)
 {
     Process &process = *tc.getProcessPtr();
     for (const Mapping &other : mappings) {
-        if (other.file->id != mapping.file->id)
+        if (other.kept != mapping.kept)
             continue;
         const Span both = mapping.addressesOf(other.placesOf(other.pages));
         Addr twin = other.addressesOf(mapping.placesOf(both)).first;
@@ -107,8 +129,23 @@ SharedFiles::add(ThreadContext &tc, const Mapping &mapping)
                                 EmulationPageTable::Clobber);
         }
     }
-    dirty.erase(dirty.lower_bound(mapping.pages.first),
-                dirty.lower_bound(mapping.pages.second));
+    const Span places = mapping.placesOf(mapping.pages);
+    const auto &frames = mapping.kept->frames;
+    const SETranslatingPortProxy memory(&tc);
+    for (auto at = frames.lower_bound(places.first);
+         at != frames.end() && at->first < places.second; ++at) {
+        const Addr page = mapping.addressesOf({at->first, MaxAddr}).first;
+        if (process.pTable->lookup(page))
+            continue;
+        process.pTable->map(page, at->second, secnvm::PageBytes);
+        // The file may have changed or shrunk meanwhile.
+        PageData ours, theirs{};
+        memory.readBlob(page, ours.data(), ours.size());
+        if (pread(mapping.file->fd, theirs.data(), theirs.size(),
+                  off_t(at->first)) >= 0 &&
+            ours != theirs)
+            memory.writeBlob(page, theirs.data(), theirs.size());
+    }
     mappings.push_back(mapping);
 }
 
@@ -121,29 +158,24 @@ SharedFiles::unmap(ThreadContext &tc, Span pages)
         const auto part = [&](std::vector<Mapping> &to, Span span) {
             span = overlap(span, mapping.pages);
             if (!isEmpty(span))
-                to.push_back(
-                    {span, mapping.placesOf(span).first, mapping.file});
+                to.push_back({span, mapping.placesOf(span).first, mapping.file,
+                              mapping.kept});
         };
         part(mappings, {0, pages.first});
         part(gone, pages);
         part(mappings, {pages.second, MaxAddr});
     }
 
-    // gem5 must not free a page that another mapping shows, nor one twice.
+    // gem5 must not free their physical pages.
     EmulationPageTable &table = *tc.getProcessPtr()->pTable;
-    std::vector<Mapping> keepers = mappings;
     for (const Mapping &mapping : gone) {
-        for (const Mapping &other : keepers) {
-            if (other.file->id != mapping.file->id)
-                continue;
-            const Span both = mapping.addressesOf(other.placesOf(other.pages));
-            for (Addr page = both.first; page < both.second;
-                 page += secnvm::PageBytes) {
-                if (table.lookup(page))
-                    table.unmap(page, secnvm::PageBytes);
+        for (Addr page = mapping.pages.first; page < mapping.pages.second;
+             page += secnvm::PageBytes) {
+            if (const auto *entry = table.lookup(page)) {
+                mapping.kept->frames[mapping.placeOf(page)] = entry->paddr;
+                table.unmap(page, secnvm::PageBytes);
             }
         }
-        keepers.push_back(mapping);
     }
 }
 
@@ -151,24 +183,16 @@ void
 SharedFiles::remap(ThreadContext &tc, Span pages,
                    const std::function<std::optional<Span>()> &run)
 {
-    const auto found = std::find_if(
-        mappings.begin(), mappings.end(), [&](const Mapping &each) {
-            return !isEmpty(overlap(each.pages, pages));
-        });
-    if (found == mappings.end()) {
+    const Mapping *found = find(pages);
+    if (!found) {
         run();
         return;
     }
-    Mapping moved{pages, found->placesOf(pages).first, found->file};
+    Mapping moved{pages, found->placesOf(pages).first, found->file,
+                  found->kept};
     unmap(tc, pages);
     moved.pages = run().value_or(pages);
-    // The lines that move stay dirty, under their new addresses.
-    const Addr kept = std::min(pages.second - pages.first,
-                               moved.pages.second - moved.pages.first);
-    const Lines lines = takeDirty({pages.first, pages.first + kept});
     add(tc, moved);
-    for (const Line &line : lines)
-        stored({line.vaddr - pages.first + moved.pages.first, line.paddr});
     // What gem5 adds to a mapping is anonymous memory.
     copyIn(tc, moved,
            {moved.pages.first + pages.second - pages.first, MaxAddr});
@@ -186,8 +210,7 @@ SharedFiles::copyOut(ThreadContext &tc, const Mapping &mapping, Span within)
         if (!tc.getProcessPtr()->pTable->lookup(page.addr()))
             continue;
         // What lies past the file's end is lost, as in Linux.
-        const auto place =
-            off_t(mapping.placesOf({page.addr(), MaxAddr}).first);
+        const auto place = off_t(mapping.placeOf(page.addr()));
         const ssize_t size = pread(fd, theirs.data(), page.size(), place);
         if (size <= 0)
             break;
@@ -205,8 +228,7 @@ SharedFiles::copyIn(ThreadContext &tc, const Mapping &mapping, Span within)
     PageData bytes;
     for (ChunkGenerator page = pagesOf(overlap(within, mapping.pages));
          !page.done(); page.next()) {
-        const auto place =
-            off_t(mapping.placesOf({page.addr(), MaxAddr}).first);
+        const auto place = off_t(mapping.placeOf(page.addr()));
         const ssize_t size =
             pread(mapping.file->fd, bytes.data(), page.size(), place);
         if (size <= 0)
@@ -254,50 +276,40 @@ SharedFiles::writable(Span addresses, std::optional<int> fd) const
 void
 SharedFiles::stored(Line line)
 {
-    for (const Mapping &mapping : mappings) {
-        if (mapping.pages.first <= line.vaddr &&
-            line.vaddr < mapping.pages.second)
-            dirty[line.vaddr] = {line.paddr, mapping.file->id};
-    }
+    if (const Mapping *mapping = find({line.vaddr, line.vaddr + 1}))
+        mapping->kept->dirty[mapping->placeOf(line.vaddr)] = line;
 }
 
 void
 SharedFiles::flushed(Addr vaddr)
 {
-    dirty.erase(secnvm::lineOf(vaddr));
+    if (const Mapping *mapping = find({vaddr, vaddr + 1}))
+        mapping->kept->dirty.erase(mapping->placeOf(secnvm::lineOf(vaddr)));
 }
 
 SharedFiles::Lines
 SharedFiles::takeSynced(Span addresses, std::optional<int> fd)
 {
-    Lines lines = takeDirty(addresses, fd);
-    for (const Mapping &mapping : mappings) {
-        for (const Mapping &other : mappings) {
-            if (other.file->id != mapping.file->id)
-                continue;
-            const Lines more =
-                takeDirty(other.addressesOf(mapping.placesOf(addresses)), fd);
-            lines.insert(lines.end(), more.begin(), more.end());
-        }
+    Lines lines;
+    if (fd) {
+        if (const auto found = known.find(idOf(*fd)); found != known.end())
+            found->second->takeDirty(Everything, lines);
+    } else if (addresses == Everything) {
+        for (const std::shared_ptr<Kept> &kept : all)
+            kept->takeDirty(Everything, lines);
+    } else {
+        for (const Mapping &mapping : mappings)
+            mapping.kept->takeDirty(mapping.placesOf(addresses), lines);
     }
     return lines;
 }
 
-SharedFiles::Lines
-SharedFiles::takeDirty(Span addresses, std::optional<int> fd)
+void
+SharedFiles::Kept::takeDirty(Span places, Lines &out)
 {
-    const FileId id = fd ? idOf(*fd) : FileId();
-    Lines lines;
-    for (auto at = dirty.lower_bound(addresses.first);
-         at != dirty.end() && at->first < addresses.second;) {
-        if (fd && at->second.second != id) {
-            ++at;
-            continue;
-        }
-        lines.push_back({at->first, at->second.first});
-        at = dirty.erase(at);
-    }
-    return lines;
+    for (auto at = dirty.lower_bound(places.first);
+         at != dirty.end() && at->first < places.second; at = dirty.erase(at))
+        out.push_back(at->second);
 }
 
 } // namespace gem5

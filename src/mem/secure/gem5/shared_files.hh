@@ -2,7 +2,8 @@
 // copies. This keeps each in step with its file whenever the program could
 // tell the difference, and knows which of their lines a sync must flush.
 //
-// Mappings that show the same page of a file share one physical page.
+// A page of a file keeps one physical page, in all its mappings and between
+// them.
 
 #ifndef SECNVM_GEM5_SHARED_FILES_HH
 #define SECNVM_GEM5_SHARED_FILES_HH
@@ -36,6 +37,8 @@ class SharedFiles
 
     // `fd` is always the host's descriptor.
 
+    // After the program has opened a file.
+    void opened(int fd);
     // After gem5's mmap. The second comes before whatever replaces or frees.
     void map(ThreadContext &tc, Span pages, int fd, uint64_t offset);
     void unmap(ThreadContext &tc, Span pages);
@@ -60,13 +63,12 @@ class SharedFiles
 
     void stored(Line line);
     void flushed(Addr vaddr);
-    // The lines stored to since their last flush, which are then forgotten. A
-    // sync also reaches those of any other mapping of the same pages.
+    // The lines stored to since their last flush, which are then forgotten:
+    // those of the pages at these addresses, or of a whole file, mapped or
+    // not.
     Lines takeSynced(Span addresses, std::optional<int> fd);
 
   private:
-    Lines takeDirty(Span addresses, std::optional<int> fd = std::nullopt);
-
     using FileId = std::pair<dev_t, ino_t>;
 
     // A descriptor of our own, since the program may close its.
@@ -82,26 +84,43 @@ class SharedFiles
         const bool writable;
     };
 
+    // What outlives the mappings of a file, by place.
+    struct Kept
+    {
+        std::map<uint64_t, Addr> frames;
+        std::map<uint64_t, Line> dirty;
+
+        void takeDirty(Span places, Lines &out);
+    };
+
     struct Mapping
     {
         Span pages;
         uint64_t offset;
         std::shared_ptr<File> file;
+        std::shared_ptr<Kept> kept;
 
         // The addresses at which it shows these places of its file.
         Span addressesOf(Span places) const;
         Span placesOf(Span addresses) const;
+        uint64_t
+        placeOf(Addr addr) const
+        {
+            return addr - pages.first + offset;
+        }
     };
 
     static FileId idOf(int fd);
     static void copyOut(ThreadContext &tc, const Mapping &mapping,
                         Span within);
     static void copyIn(ThreadContext &tc, const Mapping &mapping, Span within);
+    const Mapping *find(Span addresses) const;
     void add(ThreadContext &tc, const Mapping &mapping);
 
     std::vector<Mapping> mappings;
-    // By virtual line. An entry outlives its mapping, for a later fsync.
-    std::map<Addr, std::pair<Addr, FileId>> dirty;
+    std::map<FileId, std::shared_ptr<Kept>> known;
+    // In the order in which they were first mapped.
+    std::vector<std::shared_ptr<Kept>> all;
 };
 
 } // namespace gem5

@@ -4,6 +4,7 @@
 #include <array>
 #include <fstream>
 #include <limits>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -288,6 +289,8 @@ class TraceRecorder::Recording
         const Request &request = *entry.request()->mainReq();
         if (request.isUncacheable())
             return false;
+        if (unit.coreView().inSharedFile(request))
+            checkPage(request);
         const uint8_t stack =
             unit.coreView().onStack(request) ? Record::Stack : 0;
         if (request.isCacheClean()) {
@@ -302,6 +305,18 @@ class TraceRecorder::Recording
                             : nullptr);
         }
         return false;
+    }
+
+    void
+    checkPage(const Request &request)
+    {
+        const Addr page = secnvm::pageNumber(request.getVaddr());
+        const Addr frame = secnvm::pageNumber(request.getPaddr());
+        warn_if_once(frames.emplace(page, frame).first->second != frame ||
+                         pages.emplace(frame, page).first->second != page,
+                     "secnvm: the program writes a page of a file at two "
+                     "addresses, or two pages at one, which this recording "
+                     "cannot show; record it under Valgrind");
     }
 
     // Notes a load, and tells whether one just before it had the same line.
@@ -387,6 +402,9 @@ class TraceRecorder::Recording
     const uint64_t first;
     unsigned microOps = 0;
     std::array<uint64_t, secnvm::workloads::NumOps> counts{};
+    // Of shared files: what each page and each physical page first had.
+    std::map<Addr, Addr> frames;
+    std::map<Addr, Addr> pages;
     uint64_t stackStores = 0;
     uint64_t syncs = 0;
 };

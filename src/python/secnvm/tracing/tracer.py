@@ -335,8 +335,8 @@ _UNSEEN = (
     "traced, so those writes persist nothing here",
     "has a system call such as read fill a shared file mapping; only the program's "
     "own stores are traced, so those bytes persist nothing here",
-    "maps the same pages of a file twice; replay takes them for two memories, so a "
-    "flush or an msync through one would miss stores through the other",
+    "maps over 500,000 files, or one beyond 16 TiB; replay may take two of their "
+    "pages for one",
 )
 
 

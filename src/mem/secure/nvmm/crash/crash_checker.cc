@@ -1,5 +1,6 @@
 #include "mem/secure/nvmm/crash/crash_checker.hh"
 
+#include <map>
 #include <utility>
 
 #include "mem/secure/nvmm/crash/memory_dump.hh"
@@ -263,11 +264,15 @@ CrashChecker::dumpMemory(Cycles cycle) const
     const std::string &folder = params.text("probe_dir");
     if (folder.empty())
         return;
+    // In order, so that a file hides one that had its address before.
+    std::map<Addr, LineData> lines;
+    oracle.forEachLine(
+        [&](Addr line, const LineData &text) { lines[line] = text; });
     MemoryDump dump;
-    oracle.forEachLine([&](Addr line, const LineData &text) {
+    for (const auto &[line, text] : lines) {
         if (const uint64_t *page = virtualPages.find(pageNumber(line)))
             dump.add(*page * PageBytes + line % PageBytes, text);
-    });
+    }
     dump.save(folder + "/" + info.name + ".image", cycle);
 }
 
