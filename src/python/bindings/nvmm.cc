@@ -171,24 +171,25 @@ fillNvmm(py::module_ &module)
         .def("sha256", &workloads::TraceFile::sha256, WithoutGil());
 
     py::class_<Window>(module, "Window")
-        .def(py::init<uint64_t, uint64_t, uint64_t, double, double>(),
-             "instructions"_a, "weight"_a, "cycles"_a, "error"_a, "filling"_a)
+        .def(py::init<uint64_t, uint64_t, uint64_t, double>(),
+             "instructions"_a, "weight"_a, "cycles"_a, "error"_a)
         .def_readonly("instructions", &Window::instructions)
         .def_readonly("weight", &Window::weight)
         .def_readonly("cycles", &Window::cycles)
-        .def_readonly("error", &Window::error)
-        .def_readonly("filling", &Window::filling);
+        .def_readonly("error", &Window::error);
     py::class_<Sampling>(module, "Sampling")
         .def(py::init<std::vector<Window>, uint64_t, bool, double, double,
-                      double>(),
+                      double, double>(),
              "windows"_a, "detailed_instructions"_a, "warmed_scheme"_a,
-             "unseen_persists"_a, "uncut_share"_a, "seen_traffic"_a)
+             "unseen_persists"_a, "uncut_share"_a, "seen_traffic"_a,
+             "unfilled"_a)
         .def_readonly("windows", &Sampling::windows)
         .def_readonly("detailed_instructions", &Sampling::detailedInstructions)
         .def_readonly("warmed_scheme", &Sampling::warmedScheme)
         .def_readonly("unseen_persists", &Sampling::unseenPersists)
         .def_readonly("uncut_share", &Sampling::uncutShare)
-        .def_readonly("seen_traffic", &Sampling::seenTraffic);
+        .def_readonly("seen_traffic", &Sampling::seenTraffic)
+        .def_readonly("unfilled", &Sampling::unfilled);
     py::class_<replay::RunResult>(module, "RunResult")
         .def_readonly("scheme", &replay::RunResult::scheme)
         .def_property_readonly("stats", &listStats)

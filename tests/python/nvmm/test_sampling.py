@@ -183,6 +183,17 @@ def test_a_lead_grows_to_take_short_overloads_and_one_too_short_is_pointed_out(
     assert "raise sample_lead" in " ".join(leadless.provenance["warnings"])
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_bursts_that_keep_a_long_queue_busy_take_360_cycles_a_store(tmp_path, seed):
+    """sp needs 108,000 cycles for a burst, and only 40,000 lie between two."""
+    burst = "".join(f"I 2\nS {64 * line} 8\n" for line in range(300))
+    path = tmp_path / "bursts.trace"
+    path.write_text(1000 * f"I 40000\n{burst}")
+    options = {"trace_ipc": 1, "wpq_entries": 256, "charge_overflow": False}
+    (record,) = secnvm.run(path, "sp", seed=seed, **options, **FEW)
+    assert record.metrics["cycles"] == pytest.approx(1000 * 300 * 360, rel=0.02)
+
+
 def test_the_flushes_of_a_sync_get_windows(tmp_path):
     """They have no instructions, and most find their line clean."""
     path = tmp_path / "flushes.trace"

@@ -264,8 +264,7 @@ SampleControl::windows() const
         all.push_back({{"instructions", each.instructions},
                        {"weight", each.weight},
                        {"cycles", each.cycles},
-                       {"error", each.error},
-                       {"filling", each.filling}});
+                       {"error", each.error}});
     }
     return all;
 }
@@ -277,7 +276,8 @@ SampleControl::summary() const
             {"warmed_scheme", sampling.warmedScheme},
             {"unseen_persists", sampling.unseenPersists},
             {"uncut_share", sampling.uncutShare},
-            {"seen_traffic", sampling.seenTraffic}};
+            {"seen_traffic", sampling.seenTraffic},
+            {"unfilled", sampling.unfilled}};
 }
 
 } // namespace gem5

@@ -51,4 +51,12 @@ Calibration::errors(const Column &column) const
     return std::sqrt(spread) * weights / planned * residual / (1.0 - leverage);
 }
 
+double
+Calibration::beyondChance(const Column &column, double width) const
+{
+    const Column parts = errors(column);
+    const double sum = total(column);
+    return sum * sum > width * width * (parts * parts).sum() ? sum : 0;
+}
+
 } // namespace secnvm

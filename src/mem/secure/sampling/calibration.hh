@@ -38,6 +38,9 @@ class Calibration
     // variance, if the windows are independent.
     Column errors(const Column &column) const;
 
+    // The total, or 0 if it lies within so many standard errors of that.
+    double beyondChance(const Column &column, double width) const;
+
   private:
     double
     dot(const Column &a, const Column &b) const

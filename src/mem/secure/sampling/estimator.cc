@@ -28,6 +28,9 @@ constexpr std::string_view Controls[] = {"persistent_stores",
                                          "stores",
                                          "epochs"};
 
+// In standard errors: a gain that chance seldom explains.
+constexpr double Telling = 2.5;
+
 uint64_t
 rounded(double estimate)
 {
@@ -112,6 +115,12 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
     const auto counted = [&](size_t index) {
         return column([&](size_t at) { return counts[at * width + index]; });
     };
+    const auto index_of = [&](std::string_view name) {
+        size_t index = 0;
+        while (index < width && stats.counters[index].name != name)
+            index++;
+        return index;
+    };
     const auto known = [&](Sampled kind) {
         return kind == Sampled::Exact || kind == Sampled::Peak ||
                (kind == Sampled::Warmed && sampling.warmedScheme);
@@ -121,16 +130,30 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
     weights.match(field(&Window::instructions),
                   static_cast<double>(instructions));
     for (const std::string_view name : Controls) {
-        if (wrong_paths && name == "nvm_reads")
+        const size_t index = index_of(name);
+        if (index == width || (wrong_paths && name == "nvm_reads"))
             continue;
-        for (size_t index = 0; index < width; index++) {
-            const Stats::Counter &counter = stats.counters[index];
-            if (counter.name == name && known(counter.sampled))
-                weights.match(counted(index),
-                              static_cast<double>(counter.value),
-                              counter.sampled != Sampled::Exact);
-        }
+        const Stats::Counter &counter = stats.counters[index];
+        if (known(counter.sampled))
+            weights.match(counted(index), static_cast<double>(counter.value),
+                          counter.sampled != Sampled::Exact);
     }
+
+    // A closing epoch can bring more persists than all the queues hold, and a
+    // window that only piles one up has not paid for it.
+    const double persists = stats.value("persists");
+    sampling.unseenPersists =
+        persists - weights.total(counted(index_of("persists"))) +
+        weights.total(
+            column([&](size_t at) { return backlogs[at].gain(queueRoom); }));
+
+    // A run begins and ends with empty queues. Windows that gain entries on
+    // the whole have not paid for those either.
+    const Calibration::Column gains =
+        column([&](size_t at) { return backlogs[at].gain(); });
+    const double gained = weights.beyondChance(gains, Telling);
+    weights.match(gains, 0);
+
     std::vector<double> seen(width);
     std::map<std::string_view, Total> totals;
     for (size_t index = 0; index < width; index++) {
@@ -138,14 +161,6 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
         seen[index] = weights.total(counted(index));
         totals[counter.name] = {seen[index], &counter};
     }
-
-    // A closing epoch can bring more persists than all the queues hold, and a
-    // window that only piles one up has not paid for it.
-    const Total &persists = totals.at("persists");
-    sampling.unseenPersists = persists.whole() - persists.seen +
-                              weights.total(column([&](size_t at) {
-                                  return backlogs[at].gain(queueRoom);
-                              }));
     for (const char *name : {"nvm_reads", "nvm_writes"}) {
         const Total &traffic = totals.at(name);
         if (known(traffic.counter->sampled) && traffic.whole() > 0) {
@@ -167,14 +182,14 @@ Estimator::estimate(uint64_t instructions, Sampling &sampling,
     const double total = weights.total(times);
     const Cycles cycles(rounded(total));
     const Calibration::Column errors = weights.errors(times);
-    const double entry_time = ratio(drainTime, drainedEntries);
-    for (size_t at = 0; at < windows.size(); at++) {
-        Window &window = windows[at];
-        const auto others = static_cast<double>(window.weight - 1);
-        window.error = errors[at] / std::max(total, 1.0);
-        window.filling =
-            others * backlogs[at].gain() * entry_time / std::max(total, 1.0);
-    }
+    for (size_t at = 0; at < windows.size(); at++)
+        windows[at].error = errors[at] / std::max(total, 1.0);
+    // The weights can only guess what such a gain costs. An entry may hold the
+    // core up about as often as the queues are busy.
+    const double entry_share =
+        ratio(drainTime, drainedEntries) / std::max(total, 1.0);
+    sampling.unfilled =
+        gained * entry_share * std::min(persists * entry_share, 1.0);
     sampling.windows = std::move(windows);
     stats.estimatedTime = cycles;
     return cycles;

@@ -22,9 +22,6 @@ struct Window
     // Its part in the error of the run's `cycles`, as a share of them. The
     // sum of the squares is the variance if the windows are independent.
     double error = 0;
-    // Its part in what `cycles` lacks if the queues were still filling: the
-    // time that they take for what they gained in it, as such a share.
-    double filling = 0;
 };
 
 struct Sampling
@@ -41,6 +38,9 @@ struct Sampling
     // The share of the device's reads that the weighted windows saw, or that
     // of its writes if it is smaller.
     double seenTraffic = 1;
+    // If the queues were still filling in the windows, the time that this may
+    // have left out, as a share of the run's.
+    double unfilled = 0;
 
     // Whether the run can say nothing of a statistic.
     bool

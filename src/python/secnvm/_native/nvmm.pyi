@@ -17,9 +17,8 @@ class Window:
     weight: int
     cycles: int
     error: float
-    filling: float
     def __init__(
-        self, instructions: int, weight: int, cycles: int, error: float, filling: float
+        self, instructions: int, weight: int, cycles: int, error: float
     ) -> None: ...
 
 class Sampling:
@@ -29,6 +28,7 @@ class Sampling:
     unseen_persists: float
     uncut_share: float
     seen_traffic: float
+    unfilled: float
     def __init__(
         self,
         windows: list[Window],
@@ -37,6 +37,7 @@ class Sampling:
         unseen_persists: float,
         uncut_share: float,
         seen_traffic: float,
+        unfilled: float,
     ) -> None: ...
 
 class RunResult:

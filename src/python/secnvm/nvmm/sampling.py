@@ -3,7 +3,6 @@
 import bisect
 import itertools
 import math
-import operator
 from collections.abc import Sequence
 
 from secnvm._native import nvmm
@@ -80,7 +79,7 @@ def derive(
     all_measured = all(
         sum(w.instructions for w in each) == instructions for each in (windows, against)
     )
-    margin = 0.0 if own is baseline or all_measured else _margin(windows, against)
+    margin = 0.0 if own is baseline or all_measured else _margin(own, baseline)
     phases = zip(_phases(windows), _phases(against), strict=True)
     found = [
         slowdown / (1 + margin),
@@ -92,13 +91,15 @@ def derive(
     return {metric.name: value for metric, value in zip(METRICS, found, strict=True)}
 
 
-def _margin(own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window]) -> float:
+def _margin(own: nvmm.Sampling, baseline: nvmm.Sampling) -> float:
     """Of the ratio, as a share of it."""
-    places = [[(w.instructions, w.weight) for w in each] for each in (own, baseline)]
+    sides = (own.windows, baseline.windows)
+    places = [[(w.instructions, w.weight) for w in each] for each in sides]
+    errors = [[w.error for w in each] for each in sides]
+    # Without flushes, or run again for its baseline, a program has other windows.
     if places[0] == places[1]:
-        variance = _variance(_paired(own, baseline, "error"))
-    else:
-        variance = sum(_variance([w.error for w in each]) for each in (own, baseline))
+        errors = [[a - b for a, b in zip(*errors, strict=True)]]
+    variance = sum(map(_variance, errors))
     return _STUDENT * math.sqrt(variance) + BIAS + unfilled(own, baseline)
 
 
@@ -107,18 +108,9 @@ def _variance(errors: Sequence[float]) -> float:
     return sum((a - b) ** 2 for a, b in itertools.pairwise([0, *errors, 0])) / 2
 
 
-def unfilled(own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window]) -> float:
-    """The bias from queues that gained more in the windows than chance explains."""
-    gains = _paired(own, baseline, "filling")
-    return max(0, abs(sum(gains)) - 3 * math.hypot(*gains))
-
-
-def _paired(
-    own: Sequence[nvmm.Window], baseline: Sequence[nvmm.Window], field: str
-) -> list[float]:
-    """Without flushes, or run again for its baseline, a program has other windows."""
-    sides = (map(operator.attrgetter(field), each) for each in (own, baseline))
-    return [a - b for a, b in itertools.zip_longest(*sides, fillvalue=0.0)]
+def unfilled(own: nvmm.Sampling, baseline: nvmm.Sampling) -> float:
+    """The bias that queues which were still filling may leave in a slowdown."""
+    return abs(own.unfilled - baseline.unfilled)
 
 
 def _phases(windows: Sequence[nvmm.Window]) -> list[float]:

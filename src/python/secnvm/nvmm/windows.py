@@ -87,7 +87,7 @@ def point_out_estimates(
     # A rough price for a persist.
     hash_cycles = int(values["mac_latency"])
     for name in job.schemes:
-        unfilled = sampling.unfilled(job.sampled[name].windows, baseline.windows)
+        unfilled = sampling.unfilled(job.sampled[name], baseline)
         unseen = job.sampled[name].unseen_persists
         if abs(unseen) * hash_cycles > sampling.AIM * stats[name]["cycles"]:
             _warn(
