@@ -42,6 +42,26 @@ def test_a_parameter_needs_a_scheme_that_reads_it(
     assert f"{name} has no effect on {other}" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "options"),
+    [
+        ("pcm_twr", 300, {"scheme": "sp", "device": "ideal"}),
+        ("tree_levels", 12, {"scheme": "xts", "baseline": "insecure"}),
+        ("address_space", "shared", {"scheme": "sp"}),
+    ],
+)
+def test_a_parameter_needs_the_part_that_it_is_for(
+    store_trace, caplog, name, value, options
+):
+    trace = store_trace([0, 64])
+    (usual,) = secnvm.run(trace, **options)
+    assert "no effect" not in caplog.text
+    assert (
+        secnvm.run(trace, params={name: value}, **options)[0].metrics == usual.metrics
+    )
+    assert f"{name} has no effect" in caplog.text
+
+
 def test_trace_ipc_needs_a_workload_that_is_no_profile(store_trace, caplog):
     both = secnvm.mix("gamess", store_trace(range(100)))
     secnvm.run(both, "sp", instructions=100, trace_ipc=1, profile_ipc=1)

@@ -75,3 +75,6 @@ def test_a_sweep_says_a_warning_once_and_keeps_it_in_each_row(tmp_path, caplog):
     assert caplog.text.count("trace_ipc has no effect") == 1
     assert "other workloads share 1 of" in caplog.text
     assert ["trace_ipc has no" in row["message"] for row in done.rows] == [True] * 2
+    assert "were kept" not in caplog.text
+    secnvm.sweep(study, tmp_path, schemes="sp", params={"trace_ipc": 3}, jobs=1)
+    assert "2 of the runs that were kept had warnings" in caplog.text

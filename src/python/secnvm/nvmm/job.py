@@ -131,7 +131,14 @@ class Job:
             )
         if all(self.use(each).params["tree"] == "counter" for each in self.schemes):
             warn(("tree_arity",), "on a counter tree, whose arity is that of counters")
+        if all(self.use(each).params["tree"] == "none" for each in stats):
+            warn(("tree_arity", "tree_levels"), f"on {schemes}, with no tree")
+        if self.params.values()["device"] == "ideal":
+            names = [name for name in self.params.values() if name.startswith("pcm_")]
+            warn(names, "on device=ideal")
         load = self.load
+        if not isinstance(load, workloads.Mix):
+            warn(("address_space",), "without a mix")
         members = load.members if isinstance(load, workloads.Mix) else [load]
         kinds = {type(each) for each in members}
         if workloads.Kernel not in kinds:

@@ -124,6 +124,7 @@ class _Runner:
         kept = {run.key: store.get(run.key) for run in runs}
         self.outcomes = {key: found for key, found in kept.items() if found}
         self.reused = sum(run.key in self.outcomes for run in runs)
+        self._warned_before = sum(bool(each.message) for each in self.outcomes.values())
         unmade = plan.gather(run for run in runs if run.key not in self.outcomes)
         self.calls: list[Call] = list(unmade.items())
         if not study.mode.workloads():
@@ -167,6 +168,12 @@ class _Runner:
                 "other workloads share %d of these warnings; the column message of "
                 "results.csv has each run's",
                 shared,
+            )
+        if self._warned_before:
+            logging.getLogger(__name__).warning(
+                "%d of the runs that were kept had warnings; the column message of "
+                "results.csv has them",
+                self._warned_before,
             )
 
     def _simulate(self, executor: Executor, calls: list[Call], jobs: int) -> list[Call]:
