@@ -26,6 +26,10 @@ EXPORTED = ["-fvisibility-inlines-hidden", "-fno-semantic-interposition"]
 # just stored one by one stalls the host, and GCC's guesses at the target of a
 # virtual call, such as the ideal device, are mostly wrong.
 OPTIMISED = ["-O2", "-fno-tree-slp-vectorize", "-fno-devirtualize-speculatively"]
+# GCC's garbage collector takes a tenth of its time, to save a third of its memory.
+UNCOLLECTED = "--param=ggc-min-heapsize=524288"
+# Folders with fewer files share a unit, since headers are most of their time.
+FEWEST_FILES = 10
 
 
 def python_includes() -> list[str]:
@@ -50,13 +54,15 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     env.Append(
         CPPPATH=["#src", "#"],
         # Contraction would make results depend on the host's instruction set.
-        CXXFLAGS=[*LANGUAGE_FLAGS, "-ffp-contract=off", *EXPORTED],
+        CXXFLAGS=[*LANGUAGE_FLAGS, "-ffp-contract=off", *EXPORTED, UNCOLLECTED],
         CCFLAGS=user_flags,
         LINKFLAGS=["-pthread", *shlex.split(os.environ.get("LDFLAGS", ""))],
         LIBS=["crypto", "z", "lzma", "zstd", "dl"],
     )
-    core = []
-    for folder in sources.core_folders(Path()):
+    folders = sources.core_folders(Path())
+    small = [each for each in folders if len(_files(each)) < FEWEST_FILES]
+    core = _unit(env, Path("src/mem/secure/common"), OPTIMISED, *small)
+    for folder in (each for each in folders if each not in small):
         hidden = [] if folder.is_relative_to("src/mem") else ["-fvisibility=hidden"]
         core += _unit(env, folder, [*OPTIMISED, *hidden])
 
@@ -73,9 +79,13 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     return env.Alias("python")
 
 
-def _unit(env: Any, folder: Path, flags: list[str]) -> Any:
+def _files(*folders: Path) -> list[Path]:
+    return [file for folder in folders for file in sorted(folder.rglob("*.cc"))]
+
+
+def _unit(env: Any, folder: Path, flags: list[str], *more: Path) -> Any:
     unit = Path("build/obj", folder.with_suffix(".cc"))
-    return units.compiled(env, unit, sorted(folder.rglob("*.cc")), flags, Path())
+    return units.compiled(env, unit, _files(folder, *more), flags, Path())
 
 
 def _add_tests(env: Any, core: list[Any]) -> None:

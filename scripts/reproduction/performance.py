@@ -42,6 +42,13 @@ class Section:
 
 
 SECTIONS = {
+    "setup": Section(
+        "Set-up",
+        "`scripts/setup` makes the virtual environment and compiles the model. It runs "
+        "twice for the last commit while it runs once for the first release, all on "
+        "one hardware thread, so that they see the same noise. It needs the "
+        "repository's history, and Python's package index.",
+    ),
     "nvmm": Section(
         "Tracing and replay",
         "Two programs are traced, and each trace is replayed under one scheme. The "
