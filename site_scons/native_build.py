@@ -61,7 +61,7 @@ def add_targets(env: Any, wanted: Sequence[str]) -> Any:
     )
     folders = sources.core_folders(Path())
     small = [each for each in folders if len(_files(each)) < FEWEST_FILES]
-    core = _unit(env, Path("src/mem/secure/common"), OPTIMISED, *small)
+    core = _unit(env, Path("common"), OPTIMISED, _files(*small))
     for folder in (each for each in folders if each not in small):
         hidden = [] if folder.is_relative_to("src/mem") else ["-fvisibility=hidden"]
         core += _unit(env, folder, [*OPTIMISED, *hidden])
@@ -83,9 +83,10 @@ def _files(*folders: Path) -> list[Path]:
     return [file for folder in folders for file in sorted(folder.rglob("*.cc"))]
 
 
-def _unit(env: Any, folder: Path, flags: list[str], *more: Path) -> Any:
-    unit = Path("build/obj", folder.with_suffix(".cc"))
-    return units.compiled(env, unit, _files(folder, *more), flags, Path())
+def _unit(env: Any, name: Path, flags: list[str], files: Sequence[Path] = ()) -> Any:
+    """Of `files`, or else of the folder that it is named for."""
+    unit = Path("build/obj", name.with_suffix(".cc"))
+    return units.compiled(env, unit, list(files) or _files(name), flags, Path())
 
 
 def _add_tests(env: Any, core: list[Any]) -> None:

@@ -122,12 +122,14 @@ afterMmap(Addr start, SizeT bytes, UWord flags, Int fd, Addr offset)
         (VG_(fcntl)(fd, VKI_F_GETFL, 0) & VKI_O_ACCMODE) != VKI_O_RDWR ||
         VG_(fstat)(fd, &file) != 0 || file.rdev == ZeroDevice)
         return;
-    if (!placeOf(&file))
-        VG_(addToFM)
-    (places, keyOf(&file), FirstPlace + recorder.files++ * FileBytes);
-    if (placeOf(&file) > LastPlace || offset + bytes > FileBytes)
+    UWord place = placeOf(&file);
+    if (!place) {
+        place = FirstPlace + recorder.files++ * FileBytes;
+        VG_(addToFM)(places, keyOf(&file), place);
+    }
+    if (place > LastPlace || offset + bytes > FileBytes)
         noteUnseen(UnseenPlace);
-    map(start, bytes, placeOf(&file) + offset);
+    map(start, bytes, place + offset);
 }
 
 static void

@@ -1,5 +1,7 @@
 #include "workloads/trace/page_homes.hh"
 
+#include <utility>
+
 namespace secnvm::workloads
 {
 
@@ -7,22 +9,18 @@ void
 PageHomes::show(Addr addr, uint64_t bytes, Addr place)
 {
     shifts.set(addr, bytes, place - addr);
-    shifted |= place != addr;
     recent = {};
 }
 
 Addr
 PageHomes::homeAt(Addr place) const
 {
-    const uint64_t *home = homes.find(pageNumber(place));
-    return home ? *home * PageBytes + place % PageBytes : place;
+    return pages.find(pageNumber(place))->home * PageBytes + place % PageBytes;
 }
 
 Addr
 PageHomes::homeOf(Addr addr, Batch &out)
 {
-    if (!shifted)
-        return addr;
     const uint64_t page = pageNumber(addr);
     Recent &entry = recent[page % recent.size()];
     if (entry.page != page)
@@ -33,19 +31,26 @@ PageHomes::homeOf(Addr addr, Batch &out)
 uint64_t
 PageHomes::settle(uint64_t page, Batch &out)
 {
+    constexpr uint64_t Spare = pageNumber(Addr(1) << 63);
     const uint64_t place = pageNumber(placeOf(page * PageBytes));
-    const uint64_t *last = shown.find(page);
-    if (inPlace || !homes.find(place))
-        homes[place] = last && !inPlace ? spare++ : page;
-    const uint64_t home = homes[place];
-    if (home != (last ? *last : page))
-        out.aliases.push_back({page * PageBytes, home * PageBytes});
-    return shown[page] = home;
+    const bool taken = std::exchange(used[page], true) && !inPlace;
+    if (!pages.find(place)) {
+        const uint64_t home = taken ? place | Spare : page;
+        pages[place] = {home, home};
+    }
+    Page &known = pages[place];
+    if (std::exchange(known.lastUsedAt, page) != page)
+        out.aliases.push_back({page * PageBytes, known.home * PageBytes});
+    return known.home;
 }
 
 void
-PageHomes::addAtHome(Record record, Batch &out)
+PageHomes::add(Record record, Batch &out)
 {
+    if (!hasAddress(record.op)) {
+        out.records.push_back(record);
+        return;
+    }
     const Addr addr = record.addr;
     const unsigned size = record.size;
     const unsigned room = PageBytes - addr % PageBytes;

@@ -1,7 +1,7 @@
 // A page of a file is one memory at whichever address it is mapped, and pages
 // that have one address in turn are not. So each page gets a home, which
-// stands for it in the records: the address at which it is first used, or an
-// unused one if that is taken.
+// stands for it in the records: the address at which it is first used, or if
+// that is taken, its place with the top bit set.
 
 #ifndef SECNVM_WORKLOADS_TRACE_PAGE_HOMES_HH
 #define SECNVM_WORKLOADS_TRACE_PAGE_HOMES_HH
@@ -18,7 +18,7 @@ namespace secnvm::workloads
 class PageHomes
 {
   public:
-    // With `in_place`, a page's home is always its latest address.
+    // With `in_place`, pages share an address that is taken.
     explicit PageHomes(bool in_place) : inPlace(in_place) {}
 
     // The addresses now show what lies at `place`, which is page-aligned as
@@ -38,14 +38,7 @@ class PageHomes
     Addr homeOf(Addr addr, Batch &out);
 
     // Adds the record, at its home.
-    void
-    add(const Record &record, Batch &out)
-    {
-        if (shifted && hasAddress(record.op))
-            addAtHome(record, out);
-        else
-            out.records.push_back(record);
-    }
+    void add(Record record, Batch &out);
 
   private:
     struct Recent
@@ -54,18 +47,21 @@ class PageHomes
         uint64_t home = 0;
     };
 
-    void addAtHome(Record record, Batch &out);
+    // Both are numbers of pages.
+    struct Page
+    {
+        uint64_t home = 0;
+        uint64_t lastUsedAt = 0;
+    };
+
     uint64_t settle(uint64_t page, Batch &out);
 
     const bool inPlace;
     RangeMap<Addr> shifts;
-    bool shifted = false;
-    // These hold numbers of pages: the home of each place, and the home that
-    // each address has last stood for.
-    FlatMap<uint64_t> homes;
-    FlatMap<uint64_t> shown;
-    // No program has such an address.
-    uint64_t spare = pageNumber(Addr(1) << 63);
+    // By the page of its place.
+    FlatMap<Page> pages;
+    // The pages of addresses that have been used.
+    FlatMap<bool> used;
     std::array<Recent, 256> recent;
 };
 

@@ -61,21 +61,34 @@ TEST(WindowPlan, ALeadGrowsUntilItHoldsEnoughStores)
     EXPECT_EQ(longest_lead(5), 5U * 2);
 }
 
+unsigned
+nextLead(WindowPlan &plan)
+{
+    unsigned lead = 0;
+    for (; plan.treatment() != Treatment::Window; plan.advance())
+        lead += plan.treatment() == Treatment::Lead;
+    plan.advance();
+    return lead;
+}
+
 TEST(WindowPlan, AFlushLengthensOnlyTheNextLead)
 {
     WindowPlan plan(50, 100000, 4000, {2}, 1);
-    const auto next_lead = [&] {
-        unsigned lead = 0;
-        for (; plan.treatment() != Treatment::Window; plan.advance())
-            lead += plan.treatment() == Treatment::Lead;
-        plan.advance();
-        return lead;
-    };
     while (plan.weight() < 1000)
-        next_lead();
+        nextLead(plan);
     plan.noteFlush();
-    EXPECT_EQ(next_lead(), 5U * 2);
-    EXPECT_EQ(next_lead(), 2U);
+    EXPECT_EQ(nextLead(plan), 5U * 2);
+    EXPECT_EQ(nextLead(plan), 2U);
+}
+
+TEST(WindowPlan, ALullLengthensTheLeadWhileEarlierStoresMayBeQueued)
+{
+    WindowPlan plan(50, 100000, 4000, {2, 128, 4, 12}, 1);
+    while (plan.weight() < 1000)
+        nextLead(plan);
+    plan.noteStores(400);
+    EXPECT_EQ(nextLead(plan), 12U * 2);
+    EXPECT_EQ(nextLead(plan), 2U);
 }
 
 TEST(WindowPlan, NoWindowFollowsWarmingWithoutItsLead)

@@ -84,7 +84,8 @@ def test_a_sync_flushes_what_was_written_to_its_mappings(program, action, flushe
 
 
 @pytest.mark.parametrize(
-    ("way", "wear"), [("file", 1), ("window", 1), ("same", 8), ("moving", 8)]
+    ("way", "wear"),
+    [("file", 1), ("window", 1), ("same", 8), ("moving", 8), ("growing", 8)],
 )
 def test_a_page_of_a_file_is_one_memory_wherever_it_is_mapped(program, way, wear):
     command = [program("persistence/segments"), way]

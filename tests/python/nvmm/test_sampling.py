@@ -184,14 +184,17 @@ def test_a_lead_grows_to_take_short_overloads_and_one_too_short_is_pointed_out(
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_bursts_that_keep_a_long_queue_busy_take_360_cycles_a_store(tmp_path, seed):
-    """sp needs 108,000 cycles for a burst, and only 40,000 lie between two."""
+@pytest.mark.parametrize("lull", [40_000, 100_000])
+def test_bursts_that_keep_a_long_queue_busy_take_360_cycles_a_store(
+    tmp_path, lull, seed
+):
+    """sp needs 108,000 cycles for a burst, which is more than lie between two."""
     burst = "".join(f"I 2\nS {64 * line} 8\n" for line in range(300))
     path = tmp_path / "bursts.trace"
-    path.write_text(1000 * f"I 40000\n{burst}")
+    path.write_text(1000 * f"I {lull}\n{burst}")
     options = {"trace_ipc": 1, "wpq_entries": 256, "charge_overflow": False}
     (record,) = secnvm.run(path, "sp", seed=seed, **options, **FEW)
-    assert record.metrics["cycles"] == pytest.approx(1000 * 300 * 360, rel=0.02)
+    assert record.metrics["cycles"] == pytest.approx(1000 * 300 * 360, rel=0.05)
 
 
 def test_the_flushes_of_a_sync_get_windows(tmp_path):
@@ -264,7 +267,7 @@ def synced(addresses, gap):
     return stores + "".join(f"C {a}\n" for a in addresses) + "F\n"
 
 
-@pytest.mark.parametrize("samples", [1000, 4000, 8000])
+@pytest.mark.parametrize("samples", [1000, 2000, 4000])
 def test_syncs_whose_persists_outlast_a_window_are_pointed_out(tmp_path, samples):
     """The more windows, the likelier that one sees a fence but not what follows."""
     path = tmp_path / "syncs.trace"

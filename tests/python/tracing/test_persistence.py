@@ -212,7 +212,8 @@ def test_a_program_syncs_its_shared_mappings(
 
 
 @pytest.mark.parametrize(
-    ("way", "wear"), [("file", 1), ("window", 1), ("same", 8), ("moving", 8)]
+    ("way", "wear"),
+    [("file", 1), ("window", 1), ("same", 8), ("moving", 8), ("growing", 8)],
 )
 def test_a_page_of_a_file_is_one_memory_wherever_it_is_mapped(program, way, wear):
     metrics = measure([program("segments"), way])
@@ -232,12 +233,22 @@ def test_memory_that_takes_a_files_address_is_another_unless_frames_are_fixed():
         assert (metrics["llc_misses"], metrics["nvm_writes_data"]) == (misses, 1)
 
 
+@pytest.mark.parametrize("page_map", ["first_touch", "identity"])
+@pytest.mark.parametrize("place", ["0x1000", "0x100000"])
+def test_a_sync_finds_a_line_whichever_mapping_was_used_last(page_map, place):
+    text = f"P 0x1000 4096 mapped {place};I 1;S 0x1000 8;"
+    text += f"P 0x9000 4096 mapped {place};I 1;L 0x9040 8;Y {place} 4096"
+    assert measure(text, page_map=page_map)["nvm_writes_data"] == 1
+
+
 def test_a_dump_shows_each_page_where_it_was_mapped_last():
     Path("t").write_text(
         "P 0x1000 4096 mapped 0x100000\nI 1\nS 0x1000 1 value=1\n"
         "P 0x1000 4096 mapped 0x200000\nI 1\nS 0x1000 1 value=2\n"
         "P 0x1000 4096 mapped 0x300000\nI 1\nS 0x1000 1 value=3\n"
         "P 0x5000 4096 mapped 0x100000\nI 1\nS 0x5001 1 value=4\n"
+        "P 0x6000 4096 mapped 0x100000\nI 1\nL 0x6000 1\n"
+        "P 0x5000 4096 mapped 0x100000\nI 1\nL 0x5000 1\n"
     )
     secnvm.crash("./t", "sp", at="1M", dump="image")
     image = secnvm.MemoryImage("image")

@@ -135,9 +135,11 @@ SharedFiles::add(ThreadContext &tc, const Mapping &mapping)
     for (auto at = frames.lower_bound(places.first);
          at != frames.end() && at->first < places.second; ++at) {
         const Addr page = mapping.addressesOf({at->first, MaxAddr}).first;
-        if (process.pTable->lookup(page))
+        const auto *entry = process.pTable->lookup(page);
+        if (entry && entry->paddr == at->second)
             continue;
-        process.pTable->map(page, at->second, secnvm::PageBytes);
+        process.pTable->map(page, at->second, secnvm::PageBytes,
+                            EmulationPageTable::Clobber);
         // The file may have changed or shrunk meanwhile.
         PageData ours, theirs{};
         memory.readBlob(page, ours.data(), ours.size());

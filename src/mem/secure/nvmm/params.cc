@@ -92,7 +92,8 @@ unreadParams(const std::vector<std::string> &schemes, ParamSet params)
         }
         if (info.traits.persistency == Persistency::Epoch)
             unread.clear();
-        stores_persist |= paramsFor(scheme, params).is("persist_on", "store");
+        stores_persist |=
+            !paramsFor(scheme, params).is("persist_on", "writeback");
     }
     if (!stores_persist)
         unread.insert("persist_latency");

@@ -13,11 +13,11 @@ samplingParamSpecs()
                              "instructions",
                              "The length of a sampled run's windows, less "
                              "where they have many stores or misses"),
-            ParamSpec::count("sample_lead", "2", 0, 1000000, "windows",
-                             "What is simulated in detail before each of "
-                             "them, to fill the queues; up to five times as "
-                             "much where stores are sparse or lines are "
-                             "flushed")};
+            ParamSpec::count(
+                "sample_lead", "2", 0, 1000000, "windows",
+                "What is simulated in detail before each of "
+                "them, to fill the queues; five times as much or more "
+                "where stores are sparse or in bursts, or lines are flushed")};
 }
 
 WindowPlan
@@ -30,10 +30,13 @@ planWindows(uint64_t samples, const ParamSet &params, uint64_t sample_window,
     constexpr uint64_t WidestGap = 1000;
     const uint64_t queued = store_buffer + params.count("wpq_entries") +
                             params.count("ptt_entries");
+    // The longest lead outlasts a drain of full queues. It is 5 by default.
+    const uint64_t growth =
+        std::max<uint64_t>(queued * params.count("mac_latency") / 1024, 5);
     return {samples,
             UsualWork / sample_window,
             sample_window,
-            {sample_lead, queued, sample_window / WidestGap},
+            {sample_lead, queued, sample_window / WidestGap, growth},
             params.count("seed")};
 }
 

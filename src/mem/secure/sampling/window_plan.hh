@@ -34,14 +34,15 @@ class WindowPlan
 {
   public:
     // Sparse stores take many cells to fill the queues. So a lead grows, up to
-    // LongestLead times its `cells`, until it has `stores`. After a flush it
-    // grows all the way.
+    // `growth` times its `cells`, until it has `stores`. After a flush, and in
+    // a lull between stores, it grows all the way.
     struct Lead
     {
         uint64_t cells = 0;
         uint64_t stores = 0;
         // The stores of a cell with fewer are too far apart to queue up.
         uint64_t fewestStores = 1;
+        uint64_t growth = 5;
     };
 
     // The flushes to a fence that make a sync large.
@@ -127,7 +128,6 @@ class WindowPlan
   private:
     // However early the run ends, enough windows show its variance.
     static constexpr uint64_t LeastStrata = 25;
-    static constexpr uint64_t LongestLead = 5;
     // For a flush, and for its persist to get through or to hold the core.
     static constexpr uint64_t FlushWork = 192;
     // Of a sync, in cells. The phases of a run are no finer than its windows.
@@ -136,16 +136,23 @@ class WindowPlan
     void
     advanceStratum(uint64_t stores)
     {
+        const uint64_t longest = lead.growth * lead.cells;
+        const bool busy = stores >= lead.fewestStores;
+        if (busy)
+            drainedBy = cell + longest;
         if (cell++ == window) {
+            lastWindow = window;
             leading = flushed = false;
             drawWindow();
         }
         const uint64_t ahead = window - cell;
-        const bool sparse =
-            stores >= lead.fewestStores && stores * (ahead - 1) < lead.stores;
+        const bool sparse = busy && stores * (ahead - 1) < lead.stores;
+        // A lead starts from the last window's levels, which are those of
+        // another phase, and needs time to lose them.
+        const bool lull = !busy && drainedBy > lastWindow;
         // Flushed lines delay the reads of their neighbours, so they need time
         // to replace the last window's writes in the device's queue.
-        leading |= ahead <= (sparse || flushed ? LongestLead : 1) * lead.cells;
+        leading |= ahead <= (sparse || lull || flushed ? longest : lead.cells);
     }
 
     void
@@ -170,6 +177,9 @@ class WindowPlan
     Random random;
     uint64_t cell = 0;
     bool leading = false;
+    uint64_t lastWindow = 0;
+    // The cell by which the queues are rid of the stores so far.
+    uint64_t drainedBy = 0;
     // The next window, and the length and the end of its stratum.
     uint64_t window = 0;
     uint64_t stratum = 1;

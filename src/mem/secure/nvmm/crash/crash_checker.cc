@@ -264,7 +264,8 @@ CrashChecker::dumpMemory(Cycles cycle) const
     const std::string &folder = params.text("probe_dir");
     if (folder.empty())
         return;
-    // In order, so that a file hides one that had its address before.
+    // Frames are mostly given out in order, so that a file then hides one that
+    // had its address before.
     std::map<Addr, LineData> lines;
     oracle.forEachLine(
         [&](Addr line, const LineData &text) { lines[line] = text; });
