@@ -174,7 +174,7 @@ Machine::beginWarming()
     // Those in flight, and those that the store buffer still adds.
     const auto captured = [&] { return size_t(stats.value("persists")); };
     const size_t over = captured() - memory.backlog();
-    device->device.saveBacklog();
+    device->saveQueue();
     const Cycles finished = drainCores();
     // A write-back that is still on its way begins an epoch.
     do {
@@ -193,7 +193,7 @@ Machine::endWarming()
     if (!std::exchange(device->warming, false))
         return;
     events.runAll();
-    device->device.restoreBacklog();
+    device->restoreQueue();
     memory.endWarming();
     core.storeBuffer().shift(events.now() - warmingSince);
     core.restart(events.now());

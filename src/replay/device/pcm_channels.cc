@@ -42,18 +42,28 @@ class PcmChannels : public MemoryDevice
         return queue;
     }
 
-    void
-    saveBacklog() override
+    std::vector<Addr>
+    backlog() const override
     {
-        for (const auto &channel : channels)
-            channel->saveBacklog();
+        std::vector<Addr> lines;
+        for (const auto &channel : channels) {
+            const std::vector<Addr> own = channel->backlog();
+            lines.insert(lines.end(), own.begin(), own.end());
+        }
+        return lines;
     }
 
     void
-    restoreBacklog() override
+    restoreBacklog(const std::vector<Addr> &lines) override
     {
-        for (const auto &channel : channels)
-            channel->restoreBacklog();
+        for (const auto &channel : channels) {
+            std::vector<Addr> own;
+            for (const Addr line : lines) {
+                if (&channelOf(line) == channel.get())
+                    own.push_back(line);
+            }
+            channel->restoreBacklog(own);
+        }
     }
 
   private:

@@ -78,19 +78,24 @@ PcmDevice::queueWrite(Addr line, BlockKind kind)
         wake();
 }
 
-void
-PcmDevice::saveBacklog()
+std::vector<Addr>
+PcmDevice::backlog() const
 {
-    savedWrites = writes;
-    savedLines = queuedWrites;
+    std::vector<Addr> lines;
+    queuedWrites.forEach([&](Addr line, bool) { lines.push_back(line); });
+    return lines;
 }
 
 void
-PcmDevice::restoreBacklog()
+PcmDevice::restoreBacklog(const std::vector<Addr> &lines)
 {
-    writes = savedWrites;
-    writes.reviewAll();
-    queuedWrites = savedLines;
+    writes = PcmQueue(banks, true, writeCapacity);
+    queuedWrites = {};
+    for (size_t at = 0; at < std::min<size_t>(lines.size(), writeCapacity);
+         at++) {
+        queuedWrites[lines[at]] = true;
+        writes.push(lines[at], present());
+    }
     wake();
 }
 

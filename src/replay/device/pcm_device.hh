@@ -35,8 +35,8 @@ class PcmDevice : public MemoryDevice
         return {writeCapacity, true};
     }
 
-    void saveBacklog() override;
-    void restoreBacklog() override;
+    std::vector<Addr> backlog() const override;
+    void restoreBacklog(const std::vector<Addr> &lines) override;
 
   private:
     Picoseconds
@@ -80,8 +80,6 @@ class PcmDevice : public MemoryDevice
     PcmQueue reads;
     PcmQueue writes;
     FlatMap<bool> queuedWrites;
-    PcmQueue savedWrites = writes;
-    FlatMap<bool> savedLines;
     // A read keeps its place in the queue until its transfer ends.
     Ring<Picoseconds> transfers;
 

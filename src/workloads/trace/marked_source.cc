@@ -155,11 +155,13 @@ MarkedSource::apply(const Marker &marker, Batch &out)
         const bool mapped = marker.kind == Marker::Kind::Mapped;
         showsMappings = true;
         mappedAny |= mapped;
-        if (mapped)
+        if (mapped) {
             files.map(marker.addr, marker.bytes,
                       std::exchange(place, {}).value_or(marker.addr));
-        else
+            files.homes.rename(marker.addr, marker.bytes, out);
+        } else {
             files.unmap(marker.addr, marker.bytes);
+        }
         if (mappedOnly)
             persistent.set(marker.addr, marker.bytes, mapped);
         break;

@@ -12,6 +12,26 @@ PageHomes::show(Addr addr, uint64_t bytes, Addr place)
     recent = {};
 }
 
+void
+PageHomes::rename(Addr addr, uint64_t bytes, Batch &out)
+{
+    const uint64_t first = pageNumber(placeOf(addr));
+    const uint64_t count = pageNumber(bytes);
+    const auto visit = [&](uint64_t place, const Page &known) {
+        if (place - first < count &&
+            pageNumber(placeOf(known.lastUsedAt * PageBytes)) != place)
+            settle(pageNumber(addr) + (place - first), out);
+    };
+    if (count > pages.size()) {
+        pages.forEach(visit);
+        return;
+    }
+    for (uint64_t place = first; place < first + count; place++) {
+        if (const Page *known = pages.find(place))
+            visit(place, *known);
+    }
+}
+
 Addr
 PageHomes::homeAt(Addr place) const
 {

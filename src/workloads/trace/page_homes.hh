@@ -24,6 +24,8 @@ class PageHomes
     // The addresses now show what lies at `place`, which is page-aligned as
     // they are. Memory that is no file's has its address for a place.
     void show(Addr addr, uint64_t bytes, Addr place);
+    // After that: pages there that have lost their address get this one.
+    void rename(Addr addr, uint64_t bytes, Batch &out);
 
     Addr
     placeOf(Addr addr) const

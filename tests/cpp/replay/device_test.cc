@@ -216,12 +216,12 @@ TEST(PcmChannels, EachHasAWriteQueueThatSamplingBringsBack)
         return two.stats.value("pcm_bank_writes");
     };
     EXPECT_EQ(write(0, 127), 0);
-    two.device->saveBacklog();
+    const std::vector<Addr> backlog = two.device->backlog();
     EXPECT_EQ(write(128, 128), 65 - 47);
     EXPECT_EQ(write(129, 129), 2 * (65 - 47));
     EXPECT_EQ(two.stats.value("pcm_wear_data"), 1);
 
-    two.device->restoreBacklog();
+    two.device->restoreBacklog(backlog);
     write(0, 127);
     EXPECT_EQ(two.stats.value("pcm_merged_writes"), 128);
 }

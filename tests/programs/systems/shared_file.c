@@ -66,6 +66,13 @@ main(int argc, char **argv)
         return 2;
     whole = mremap((void *)whole, 3L * Page, 4L * Page, MREMAP_MAYMOVE);
     printf("once it has grown, %ld and %ld\n", whole[0], whole[3L * Words]);
+    if (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, Page) ==
+        0)
+        printf("a hole holds %ld, and the next page %ld\n", whole[0],
+               whole[Words]);
+    if (ftruncate(fd, 3L * Page) || ftruncate(fd, 4L * Page))
+        return 2;
+    printf("what was cut off is now %ld\n", whole[3L * Words]);
     whole[2L * Words] = 46;
     if (argc > 1)
         __asm__ volatile(".byte 0x0f, 0x04; .word 0x21"

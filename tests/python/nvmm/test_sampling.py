@@ -332,6 +332,31 @@ def test_a_log_that_syncs_often_gets_its_own_writes_in_the_devices_queue(tmp_pat
         assert sampled.metrics[name] == pytest.approx(whole.metrics[name], rel=error)
 
 
+def test_a_stream_of_stores_finds_its_own_writes_in_the_devices_queue(tmp_path):
+    """Those of an earlier window would lie in another bank, and drain beside them."""
+    path = tmp_path / "stream.trace"
+    path.write_text("".join(f"I 80\nS {64 * n} 8\n" for n in range(400_000)))
+    whole, sampled = (
+        secnvm.run(path, "secure_wb", store_buffer=4, **more)[0] for more in ({}, FEW)
+    )
+    assert sampled.metrics["cycles"] == pytest.approx(whole.metrics["cycles"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("params", "slow"),
+    [
+        ({"pcm_twp": 60}, True),
+        ({"pcm_page_policy": "close"}, True),
+        ({"pcm_twr": 100}, False),
+    ],
+)
+def test_a_slow_device_is_pointed_out(phased, params, slow):
+    (record,) = secnvm.run(phased, "sp", params=params, **FEW)
+    assert (
+        "slower than the default" in " ".join(record.provenance["warnings"])
+    ) == slow
+
+
 def test_the_devices_mean_latency_is_estimated(pair):
     for whole, sampled in zip(*pair, strict=True):
         name = "pcm_read_latency_mean"

@@ -241,6 +241,15 @@ def test_a_sync_finds_a_line_whichever_mapping_was_used_last(page_map, place):
     assert measure(text, page_map=page_map)["nvm_writes_data"] == 1
 
 
+def test_a_dump_follows_a_mapping_that_moves():
+    Path("t").write_text(
+        "P 0x1000 8KiB mapped 0x100000\nI 1\nS 0x1fff 2 value=0x0201\n"
+        "V 0x1000 8KiB mapped\nP 0x5000 1MiB mapped 0x100000\nI 1\n"
+    )
+    secnvm.crash("./t", "sp", at="1M", dump="image")
+    assert secnvm.MemoryImage("image").read(0x5FFF, 2) == b"\1\2"
+
+
 def test_a_dump_shows_each_page_where_it_was_mapped_last():
     Path("t").write_text(
         "P 0x1000 4096 mapped 0x100000\nI 1\nS 0x1000 1 value=1\n"

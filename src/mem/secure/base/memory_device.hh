@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include <vector>
+
 #include "mem/secure/base/callback.hh"
 #include "mem/secure/base/types.hh"
 
@@ -69,13 +71,19 @@ class MemoryDevice
             tryWrite(line, kind);
     }
 
-    // For sampled runs. The second, on an idle device, brings back the writes
-    // that were queued at the first.
+    // For sampled runs: the lines whose writes are queued. The second gives an
+    // idle device such a queue again, as far as they fit.
+    virtual std::vector<Addr>
+    backlog() const
+    {
+        return {};
+    }
     virtual void
-    saveBacklog()
+    restoreBacklog(const std::vector<Addr> &)
     {}
+    // For warming: the line is written now, though countWrites() comes later.
     virtual void
-    restoreBacklog()
+    noteWrite(Addr)
     {}
 
     void

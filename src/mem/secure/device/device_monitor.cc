@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "mem/secure/base/flat_map.hh"
+
 namespace secnvm
 {
 namespace
@@ -89,6 +91,37 @@ DeviceMonitor::DeviceMonitor(MemoryDevice &device, const std::string &scheme,
                   });
 }
 
+void
+DeviceMonitor::saveQueue()
+{
+    latest = {};
+    for (const Addr line : device.backlog())
+        latest.push(line);
+    savedLines = latest.size();
+}
+
+[[gnu::noinline]] void
+DeviceMonitor::noteWrite(Addr line)
+{
+    // Many of them merge.
+    constexpr size_t WritesPerLine = 16;
+    latest.push(line);
+    if (latest.size() > WritesPerLine * savedLines)
+        latest.pop();
+}
+
+void
+DeviceMonitor::restoreQueue()
+{
+    std::vector<Addr> lines;
+    FlatMap<bool> taken;
+    for (size_t at = latest.size(); at-- > 0 && lines.size() < savedLines;) {
+        if (!std::exchange(taken[latest[at]], true))
+            lines.push_back(latest[at]);
+    }
+    device.restoreBacklog({lines.rbegin(), lines.rend()});
+}
+
 bool
 DeviceMonitor::tryRead(Addr line, BlockKind kind, const Callback &done)
 {
@@ -104,7 +137,9 @@ DeviceMonitor::tryRead(Addr line, BlockKind kind, const Callback &done)
 [[gnu::flatten]] bool
 DeviceMonitor::tryWrite(Addr line, BlockKind kind)
 {
-    if (!warming && !device.tryWrite(line, kind))
+    if (warming)
+        noteWrite(line);
+    else if (!device.tryWrite(line, kind))
         return false;
     if (!exports.empty())
         record(line, true);

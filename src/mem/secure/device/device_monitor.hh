@@ -12,6 +12,7 @@
 #include "mem/secure/base/event_queue.hh"
 #include "mem/secure/base/memory_device.hh"
 #include "mem/secure/base/params.hh"
+#include "mem/secure/base/ring.hh"
 #include "mem/secure/device/traffic_export.hh"
 #include "mem/secure/device/wear.hh"
 
@@ -44,6 +45,13 @@ class DeviceMonitor final : public MemoryDevice
     bool warming = false;
     MemoryDevice &device;
 
+    // After warming, the device gets as many queued writes as it had at the
+    // first of these. They are the latest, since those of an earlier time
+    // would lie in other banks, and drain beside the new ones.
+    void saveQueue();
+    void restoreQueue();
+
+    void noteWrite(Addr line) override;
     bool tryRead(Addr line, BlockKind kind, const Callback &done) override;
     bool tryWrite(Addr line, BlockKind kind) override;
     void countWrites(Addr line, BlockKind kind, uint64_t times) override;
@@ -73,6 +81,9 @@ class DeviceMonitor final : public MemoryDevice
     uint64_t *cellWrites = nullptr;
     std::vector<TrafficExport> exports;
     uint64_t exported = 0;
+    size_t savedLines = 0;
+    // The saved lines and then the warmed ones, as far back as can matter.
+    Ring<Addr> latest;
 };
 
 } // namespace secnvm

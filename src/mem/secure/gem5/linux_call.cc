@@ -32,6 +32,7 @@ constexpr CallNumbers Numbers[] = {
     {LinuxCall::Read, 0, 63},        {LinuxCall::ReadAt, 17, 67},
     {LinuxCall::ReadVector, 19, 65}, {LinuxCall::Write, 1, 64},
     {LinuxCall::Write, 20, 66}, // writev
+    {LinuxCall::Truncate, 77, 46},   {LinuxCall::Allocate, 285, 47},
     {LinuxCall::WriteAt, 18, 68},    {LinuxCall::Open, 2, 1024},
     {LinuxCall::Open, 257, 56}, // openat
     {LinuxCall::Clone, 56, 220},     {LinuxCall::Clone3, 435, 435},

@@ -24,6 +24,8 @@ class LinuxCall
         ReadVector,
         Write,
         WriteAt,
+        Truncate,
+        Allocate,
         Open,
         Clone,
         Clone3,

@@ -165,24 +165,24 @@ PortDevice::tryWrite(Addr line, secnvm::BlockKind kind)
     return true;
 }
 
-void
-PortDevice::saveBacklog()
+std::vector<Addr>
+PortDevice::backlog() const
 {
-    savedWrites.clear();
+    std::vector<Addr> lines;
     for (const memory::MemCtrl *ctrl : ctrls) {
         for (const auto &queue : InsideMemCtrl::queuedWrites(*ctrl)) {
             for (const memory::MemPacket *burst : queue)
-                savedWrites.emplace_back(secnvm::lineOf(burst->addr),
-                                         burst->requestorId());
+                lines.push_back(secnvm::lineOf(burst->addr) - base);
         }
     }
+    return lines;
 }
 
 void
-PortDevice::restoreBacklog()
+PortDevice::restoreBacklog(const std::vector<Addr> &lines)
 {
-    for (const auto &[addr, requestor] : savedWrites) {
-        warn_if_once(!sendWrite(addr, requestor),
+    for (const Addr line : lines) {
+        warn_if_once(!sendWrite(base + line, requestors[0]),
                      "%s cannot refill the write queues behind a crossbar, so "
                      "the windows see too few stalls",
                      name);

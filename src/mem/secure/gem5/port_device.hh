@@ -68,8 +68,8 @@ class PortDevice : public secnvm::MemoryDevice
         return {queuedLines, true};
     }
 
-    void saveBacklog() override;
-    void restoreBacklog() override;
+    std::vector<Addr> backlog() const override;
+    void restoreBacklog(const std::vector<Addr> &lines) override;
 
     // Whether a peer still owes a response or a retry.
     bool
@@ -122,7 +122,6 @@ class PortDevice : public secnvm::MemoryDevice
     uint64_t *mergedWrites = nullptr;
     uint64_t *cellWrites = nullptr;
     std::optional<secnvm::WearCounter> cellWear;
-    std::vector<std::pair<Addr, RequestorID>> savedWrites;
 };
 
 } // namespace gem5

@@ -197,7 +197,7 @@ SampleControl::leaveDetail()
 {
     pause = Pause{controller.clock().now(), backlog(),
                   persists() - controller.model().backlog()};
-    controller.monitor->device.saveBacklog();
+    controller.monitor->saveQueue();
     // Begun inside the commit stage, it lets no further instruction commit.
     DrainManager::instance().tryDrain();
 }

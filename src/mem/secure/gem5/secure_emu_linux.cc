@@ -176,7 +176,7 @@ SecureEmuLinux::syscall(ThreadContext *tc)
         cloned = true;
     } else if (call.kind == LinuxCall::Open &&
                hostFile(call, call.result()) >= 0) {
-        space->files.opened(hostFile(call, call.result()));
+        space->files.opened(*tc, hostFile(call, call.result()));
         const auto entry = (*process.fds)[int(call.result())];
         if (auto file = std::dynamic_pointer_cast<FileFDEntry>(entry))
             opened.insert(file->getFileName());
@@ -283,6 +283,15 @@ SecureEmuLinux::fileCall(const LinuxCall &call)
         const uint64_t start =
             call.kind == LinuxCall::WriteAt ? args[3] : position() - bytes;
         files.reload(tc, fd, {start, start + bytes});
+        return true;
+    }
+    case LinuxCall::Truncate:
+    case LinuxCall::Allocate: {
+        const uint64_t first = args[call.kind == LinuxCall::Truncate ? 1 : 2];
+        const Span places{roundDown(first, secnvm::PageBytes), MaxAddr};
+        files.writeBack(tc, fd, places);
+        emulator.syscall(&tc);
+        files.refresh(tc, fd, places);
         return true;
     }
     case LinuxCall::Execve:

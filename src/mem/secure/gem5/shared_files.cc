@@ -82,13 +82,17 @@ SharedFiles::Mapping::addressesOf(Span places) const
             shown.second - offset + pages.first};
 }
 
-// A new file may have the inode of one that was deleted.
 void
-SharedFiles::opened(int fd)
+SharedFiles::opened(ThreadContext &tc, int fd)
 {
     struct stat status = {};
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-        status.st_size == 0 && !writable(Everything, fd))
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size != 0)
+        return;
+    // It has been truncated, or else may have the inode of a deleted file.
+    if (writable(Everything, fd))
+        refresh(tc, fd, Everything);
+    else
         known.erase(idOf(fd));
 }
 
@@ -131,7 +135,6 @@ SharedFiles::add(ThreadContext &tc, const Mapping &mapping)
     }
     const Span places = mapping.placesOf(mapping.pages);
     const auto &frames = mapping.kept->frames;
-    const SETranslatingPortProxy memory(&tc);
     for (auto at = frames.lower_bound(places.first);
          at != frames.end() && at->first < places.second; ++at) {
         const Addr page = mapping.addressesOf({at->first, MaxAddr}).first;
@@ -141,12 +144,7 @@ SharedFiles::add(ThreadContext &tc, const Mapping &mapping)
         process.pTable->map(page, at->second, secnvm::PageBytes,
                             EmulationPageTable::Clobber);
         // The file may have changed or shrunk meanwhile.
-        PageData ours, theirs{};
-        memory.readBlob(page, ours.data(), ours.size());
-        if (pread(mapping.file->fd, theirs.data(), theirs.size(),
-                  off_t(at->first)) >= 0 &&
-            ours != theirs)
-            memory.writeBlob(page, theirs.data(), theirs.size());
+        refreshPage(tc, mapping, page);
     }
     mappings.push_back(mapping);
 }
@@ -261,6 +259,33 @@ SharedFiles::reload(ThreadContext &tc, int fd, Span places) const
     for (const Mapping &mapping : mappings) {
         if (mapping.file->id == idOf(fd))
             copyIn(tc, mapping, mapping.addressesOf(places));
+    }
+}
+
+void
+SharedFiles::refreshPage(ThreadContext &tc, const Mapping &mapping, Addr page)
+{
+    const SETranslatingPortProxy memory(&tc);
+    PageData ours, theirs{};
+    memory.readBlob(page, ours.data(), ours.size());
+    if (pread(mapping.file->fd, theirs.data(), theirs.size(),
+              off_t(mapping.placeOf(page))) >= 0 &&
+        ours != theirs)
+        memory.writeBlob(page, theirs.data(), theirs.size());
+}
+
+void
+SharedFiles::refresh(ThreadContext &tc, int fd, Span places) const
+{
+    for (const Mapping &mapping : mappings) {
+        if (mapping.file->id != idOf(fd))
+            continue;
+        const Span pages = mapping.addressesOf(places);
+        for (Addr page = pages.first; page < pages.second;
+             page += secnvm::PageBytes) {
+            if (tc.getProcessPtr()->pTable->lookup(page))
+                refreshPage(tc, mapping, page);
+        }
     }
 }
 

@@ -38,7 +38,7 @@ class SharedFiles
     // `fd` is always the host's descriptor.
 
     // After the program has opened a file.
-    void opened(int fd);
+    void opened(ThreadContext &tc, int fd);
     // After gem5's mmap. The second comes before whatever replaces or frees.
     void map(ThreadContext &tc, Span pages, int fd, uint64_t offset);
     void unmap(ThreadContext &tc, Span pages);
@@ -51,6 +51,8 @@ class SharedFiles
     void writeBack(ThreadContext &tc, int fd, Span places) const;
     // The other way, after a write to the file.
     void reload(ThreadContext &tc, int fd, Span places) const;
+    // The same for whole pages, after the file may have lost its bytes there.
+    void refresh(ThreadContext &tc, int fd, Span places) const;
 
     bool
     empty() const
@@ -114,6 +116,8 @@ class SharedFiles
     static void copyOut(ThreadContext &tc, const Mapping &mapping,
                         Span within);
     static void copyIn(ThreadContext &tc, const Mapping &mapping, Span within);
+    static void refreshPage(ThreadContext &tc, const Mapping &mapping,
+                            Addr page);
     const Mapping *find(Span addresses) const;
     void add(ThreadContext &tc, const Mapping &mapping);
 

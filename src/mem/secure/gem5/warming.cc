@@ -47,7 +47,7 @@ Warming::end()
     apply();
     const ModelClock::Call call(clock);
     device->warming = false;
-    std::exchange(device, nullptr)->device.restoreBacklog();
+    std::exchange(device, nullptr)->restoreQueue();
     model->endWarming();
 }
 

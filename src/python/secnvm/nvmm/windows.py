@@ -41,6 +41,16 @@ def point_out(job: Job, baseline: Stats) -> None:
         )
 
 
+def _has_slow_device(job: Job) -> bool:
+    values, usual = job.params.values(), job.plugins.default_params().values()
+    times = [n for n in values if n.startswith("pcm_t") and n != "pcm_trefi"]
+    if values["device"] != "pcm":
+        return False
+    return str(values["pcm_page_policy"]).startswith("close") or any(
+        float(values[name]) > float(usual[name]) for name in times
+    )
+
+
 def point_out_estimates(
     job: Job, stats: Mapping[str, Stats], baseline: nvmm.Sampling
 ) -> None:
@@ -83,6 +93,14 @@ def point_out_estimates(
             "windows may miss how the queues fill around those; so an interval or "
             "another estimate may not hold: confirm the result without --samples"
         )
+    if slow := _has_slow_device(job) and any(
+        each["detailed_instructions"] < each["instructions"] for each in stats.values()
+    ):
+        _warn(
+            "on a PCM that is slower than the default, windows may not bring its "
+            "write queue to the true state, and slowdowns have been 22% off, far "
+            "outside their intervals: confirm the result without --samples"
+        )
     margins = {}
     # A rough price for a persist.
     hash_cycles = int(values["mac_latency"])
@@ -100,7 +118,7 @@ def point_out_estimates(
                 f"queues were still filling in the windows, which widens the interval "
                 f"of {name} by {unfilled:.0%}; raise sample_lead"
             )
-        elif not synced and (slowdown := stats[name]["slowdown"]):
+        elif not (synced or slow) and (slowdown := stats[name]["slowdown"]):
             margins[name] = stats[name]["slowdown_high"] / slowdown - 1
     widest = max(margins, key=margins.__getitem__, default=None)
     if job.samples == "auto" and widest and round(margins[widest], 3) > sampling.AIM:

@@ -33,11 +33,16 @@ class DevicePort
             queueWrite(line, kind, accepted);
     }
 
-    // For warming. No observer hears of these two.
+    // For warming. No observer hears of these three.
     void
     countRead(BlockKind kind)
     {
         readTraffic.add(kind, 1);
+    }
+    void
+    noteWrite(Addr line)
+    {
+        device.noteWrite(line);
     }
     void countWrites(Addr line, BlockKind kind, uint64_t times);
 

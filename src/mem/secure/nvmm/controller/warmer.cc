@@ -70,6 +70,16 @@ Warmer::send(Tuple &tuple)
 }
 
 void
+Warmer::announce(const Tuple &tuple)
+{
+    device.noteWrite(tuple.line);
+    for (const Block *block : {&tuple.counter, &tuple.macs}) {
+        if (block->writes != 0)
+            device.noteWrite(block->hint.addr);
+    }
+}
+
+void
 Warmer::sendWrites()
 {
     for (Tuple &tuple : tuples)
@@ -83,7 +93,7 @@ Warmer::write(const WarmPersist &persist)
     if (tuple.line != persist.line)
         send(tuple);
     tuple.line = persist.line;
-    tuple.persists++;
+    const bool first = tuple.persists++ == 0;
     if (context.organization.counters) {
         tuple.counter.writes += persist.writeCounter;
         updateTree(acquire(tuple.counter, BlockKind::Counter, persist.line),
@@ -96,6 +106,8 @@ Warmer::write(const WarmPersist &persist)
         change(macs, persist.writeMac);
         metadata.unpin(macs);
     }
+    if (first)
+        announce(tuple);
     context.events.runAll();
     if (persist.afterwards) {
         persist.afterwards();

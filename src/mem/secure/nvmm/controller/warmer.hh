@@ -46,6 +46,7 @@ class Warmer
         Block macs;
     };
 
+    void announce(const Tuple &tuple);
     void send(Tuple &tuple);
     MetadataBlock &acquire(Block &block, BlockKind kind, Addr line);
     void updateTree(MetadataBlock &counters, const WarmPersist &persist);
