@@ -91,8 +91,8 @@ PcmDevice::restoreBacklog(const std::vector<Addr> &lines)
 {
     writes = PcmQueue(banks, true, writeCapacity);
     queuedWrites = {};
-    for (size_t at = 0; at < std::min<size_t>(lines.size(), writeCapacity);
-         at++) {
+    const size_t fitting = std::min<size_t>(lines.size(), writeCapacity);
+    for (size_t at = lines.size() - fitting; at < lines.size(); at++) {
         queuedWrites[lines[at]] = true;
         writes.push(lines[at], present());
     }

@@ -27,10 +27,11 @@ class PageHomes
     // After that: pages there that have lost their address get this one.
     void rename(Addr addr, uint64_t bytes, Batch &out);
 
+    // A page's first byte decides.
     Addr
     placeOf(Addr addr) const
     {
-        return addr + shifts.at(addr);
+        return addr + shifts.at(addr - addr % PageBytes);
     }
 
     // Of a place that has been used.

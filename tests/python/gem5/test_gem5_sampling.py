@@ -11,6 +11,8 @@ from secnvm.gem5 import run_program
 # Of the loop in phases.c.
 PASSES = 16000
 SMALL = {"l1": "4KiB", "l2": "16KiB", "llc": "64KiB", "sample_window": 1000}
+# Short queues keep the leads short too.
+SMALL |= {"wpq_entries": 8, "ptt_entries": 8, "store_buffer": 16}
 
 
 def run(command, scheme, **options):

@@ -194,7 +194,7 @@ def test_bursts_that_keep_a_long_queue_busy_take_360_cycles_a_store(
     path.write_text(1000 * f"I {lull}\n{burst}")
     options = {"trace_ipc": 1, "wpq_entries": 256, "charge_overflow": False}
     (record,) = secnvm.run(path, "sp", seed=seed, **options, **FEW)
-    assert record.metrics["cycles"] == pytest.approx(1000 * 300 * 360, rel=0.05)
+    assert record.metrics["cycles"] == pytest.approx(1000 * 300 * 360, rel=0.03)
 
 
 def test_the_flushes_of_a_sync_get_windows(tmp_path):
@@ -347,7 +347,7 @@ def test_a_stream_of_stores_finds_its_own_writes_in_the_devices_queue(tmp_path):
     [
         ({"pcm_twp": 60}, True),
         ({"pcm_page_policy": "close"}, True),
-        ({"pcm_twr": 100}, False),
+        ({"pcm_twr": 100, "pcm_trrd": 6}, False),
     ],
 )
 def test_a_slow_device_is_pointed_out(phased, params, slow):

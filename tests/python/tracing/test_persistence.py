@@ -241,6 +241,11 @@ def test_a_sync_finds_a_line_whichever_mapping_was_used_last(page_map, place):
     assert measure(text, page_map=page_map)["nvm_writes_data"] == 1
 
 
+def test_a_part_of_a_page_has_no_place_of_its_own():
+    text = "P 0x1000 4096 mapped 0x100000;P 0x1800 64 mapped;I 1;S 0x1800 8;"
+    assert measure(text + "Y 0x1800 64;Y 0x100800 64")["nvm_writes_data"] == 1
+
+
 def test_a_dump_follows_a_mapping_that_moves():
     Path("t").write_text(
         "P 0x1000 8KiB mapped 0x100000\nI 1\nS 0x1fff 2 value=0x0201\n"

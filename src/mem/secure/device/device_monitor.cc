@@ -95,9 +95,7 @@ void
 DeviceMonitor::saveQueue()
 {
     latest = {};
-    for (const Addr line : device.backlog())
-        latest.push(line);
-    savedLines = latest.size();
+    saved = device.backlog();
 }
 
 [[gnu::noinline]] void
@@ -106,7 +104,7 @@ DeviceMonitor::noteWrite(Addr line)
     // Many of them merge.
     constexpr size_t WritesPerLine = 16;
     latest.push(line);
-    if (latest.size() > WritesPerLine * savedLines)
+    if (latest.size() > WritesPerLine * saved.size())
         latest.pop();
 }
 
@@ -115,10 +113,14 @@ DeviceMonitor::restoreQueue()
 {
     std::vector<Addr> lines;
     FlatMap<bool> taken;
-    for (size_t at = latest.size(); at-- > 0 && lines.size() < savedLines;) {
-        if (!std::exchange(taken[latest[at]], true))
-            lines.push_back(latest[at]);
-    }
+    const auto take = [&](Addr line) {
+        if (lines.size() < saved.size() && !std::exchange(taken[line], true))
+            lines.push_back(line);
+    };
+    for (size_t at = latest.size(); at-- > 0;)
+        take(latest[at]);
+    for (const Addr line : saved)
+        take(line);
     device.restoreBacklog({lines.rbegin(), lines.rend()});
 }
 

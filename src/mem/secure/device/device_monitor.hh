@@ -46,7 +46,7 @@ class DeviceMonitor final : public MemoryDevice
     MemoryDevice &device;
 
     // After warming, the device gets as many queued writes as it had at the
-    // first of these. They are the latest, since those of an earlier time
+    // first of these. The latest are preferred, since those of an earlier time
     // would lie in other banks, and drain beside the new ones.
     void saveQueue();
     void restoreQueue();
@@ -81,8 +81,8 @@ class DeviceMonitor final : public MemoryDevice
     uint64_t *cellWrites = nullptr;
     std::vector<TrafficExport> exports;
     uint64_t exported = 0;
-    size_t savedLines = 0;
-    // The saved lines and then the warmed ones, as far back as can matter.
+    std::vector<Addr> saved;
+    // Warmed since then, as far back as can matter.
     Ring<Addr> latest;
 };
 

@@ -1,6 +1,7 @@
 #include "mem/secure/gem5/port_device.hh"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -79,18 +80,18 @@ PortDevice::takeRequestors(System &system, const SimObject &owner)
     }
 }
 
-bool
-PortDevice::send(PacketPtr pkt)
+PortDevice::Channel &
+PortDevice::channelOf(Addr addr)
 {
     for (Channel &channel : channels) {
         for (const AddrRange &range : channel.ranges) {
-            if (range.contains(pkt->getAddr()))
-                return channel.sendTimingReq(pkt);
+            if (range.contains(addr))
+                return channel;
         }
     }
     fatal("%s: the memories behind it leave a gap at %#x; connect them with "
           "SecureMemCtrl.connect_device()",
-          name, pkt->getAddr());
+          name, addr);
 }
 
 PacketPtr
@@ -114,7 +115,7 @@ PortDevice::tryRead(Addr line, secnvm::BlockKind kind,
     auto *reader = new Reader;
     reader->done = done;
     pkt->pushSenderState(reader);
-    refused = !send(pkt);
+    refused = !channelOf(pkt->getAddr()).sendTimingReq(pkt);
     if (refused) {
         delete reader;
         delete pkt;
@@ -131,7 +132,7 @@ PortDevice::sendWrite(Addr addr, RequestorID requestor)
         return false;
     // Like a cache's write-back, it is accepted and never answered.
     PacketPtr pkt = makePacket(MemCmd::WritebackDirty, addr, requestor);
-    refused = !send(pkt);
+    refused = !channelOf(pkt->getAddr()).sendTimingReq(pkt);
     if (refused)
         delete pkt;
     return !refused;
@@ -181,7 +182,10 @@ PortDevice::backlog() const
 void
 PortDevice::restoreBacklog(const std::vector<Addr> &lines)
 {
+    std::map<const Channel *, uint64_t> sent;
     for (const Addr line : lines) {
+        if (sent[&channelOf(base + line)]++ >= queuedLines / channels.size())
+            continue;
         warn_if_once(!sendWrite(base + line, requestors[0]),
                      "%s cannot refill the write queues behind a crossbar, so "
                      "the windows see too few stalls",

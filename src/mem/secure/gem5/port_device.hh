@@ -102,7 +102,7 @@ class PortDevice : public secnvm::MemoryDevice
         PortDevice &device;
     };
 
-    bool send(PacketPtr pkt);
+    Channel &channelOf(Addr addr);
     PacketPtr makePacket(MemCmd command, Addr addr, RequestorID requestor);
     bool sendWrite(Addr addr, RequestorID requestor);
     size_t queuedBursts() const;

@@ -90,10 +90,14 @@ SharedFiles::opened(ThreadContext &tc, int fd)
         status.st_size != 0)
         return;
     // It has been truncated, or else may have the inode of a deleted file.
-    if (writable(Everything, fd))
+    const FileId id = idOf(fd);
+    const auto shows = [&](const Mapping &each) {
+        return each.file->id == id;
+    };
+    if (std::any_of(mappings.begin(), mappings.end(), shows))
         refresh(tc, fd, Everything);
     else
-        known.erase(idOf(fd));
+        known.erase(id);
 }
 
 const SharedFiles::Mapping *
@@ -190,6 +194,8 @@ SharedFiles::remap(ThreadContext &tc, Span pages,
     }
     Mapping moved{pages, found->placesOf(pages).first, found->file,
                   found->kept};
+    // It may grow over pages that another mapping has changed.
+    writeBack(tc, moved.file->fd, Everything);
     unmap(tc, pages);
     moved.pages = run().value_or(pages);
     add(tc, moved);

@@ -1,5 +1,7 @@
 #include "mem/secure/sampling/cells.hh"
 
+#include <algorithm>
+
 #include "mem/secure/base/errors.hh"
 #include "mem/secure/device/traffic_export.hh"
 
@@ -30,9 +32,10 @@ planWindows(uint64_t samples, const ParamSet &params, uint64_t sample_window,
     constexpr uint64_t WidestGap = 1000;
     const uint64_t queued = store_buffer + params.count("wpq_entries") +
                             params.count("ptt_entries");
-    // The longest lead outlasts a drain of full queues. It is 5 by default.
-    const uint64_t growth =
-        std::max<uint64_t>(queued * params.count("mac_latency") / 1024, 5);
+    // The longest lead of two cells so outlasts a drain of full queues.
+    constexpr uint64_t HalfThePath = 4;
+    const uint64_t growth = std::max<uint64_t>(
+        queued * HalfThePath * params.count("mac_latency") / sample_window, 5);
     return {samples,
             UsualWork / sample_window,
             sample_window,

@@ -14,6 +14,8 @@ _WARM = 50_000_000
 _REAL = 1_000_000
 # In a smaller metadata cache, what is evicted depends on the persists in flight.
 _ROOMY = 32 << 10
+# Of a time of the PCM, whose write takes over 200 ns.
+_SLOWER_NS = 10
 
 _warn = logging.getLogger(__name__).warning
 
@@ -42,12 +44,13 @@ def point_out(job: Job, baseline: Stats) -> None:
 
 
 def _has_slow_device(job: Job) -> bool:
-    values, usual = job.params.values(), job.plugins.default_params().values()
-    times = [n for n in values if n.startswith("pcm_t") and n != "pcm_trefi"]
+    values = job.params.values()
     if values["device"] != "pcm":
         return False
+    usual = job.plugins.default_params().values()
+    times = [n for n in values if n.startswith("pcm_t") and n != "pcm_trefi"]
     return str(values["pcm_page_policy"]).startswith("close") or any(
-        float(values[name]) > float(usual[name]) for name in times
+        float(values[name]) > float(usual[name]) + _SLOWER_NS for name in times
     )
 
 
@@ -98,8 +101,8 @@ def point_out_estimates(
     ):
         _warn(
             "on a PCM that is slower than the default, windows may not bring its "
-            "write queue to the true state, and slowdowns have been 22% off, far "
-            "outside their intervals: confirm the result without --samples"
+            "write queue to the true state, so a slowdown may lie far outside its "
+            "interval: confirm the result without --samples"
         )
     margins = {}
     # A rough price for a persist.
